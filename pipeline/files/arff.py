@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 from pipeline.portable.errors import DataError
 
-from .body import text_batch
 from .content import Content
 from .limits import check_cells, check_columns
 from .names import unique_names
-from .source import Source
+from .source import Source, text_batch
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)

@@ -4,16 +4,19 @@ import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from .layout import Layout, is_word
+from pipeline.portable.cells import is_text, spell
+
+from .layout import Layout
 from .names import listing
 from .source import Batch
+from .spellings import is_word
 
 _TOTAL = re.compile(
     r"(?:grand )?totals?:?|sum|summe|gesamt|totale|totaal|average|mean", re.IGNORECASE
 )
+_REMARK = re.compile(r"[*#]+ |```|\w+(?: \w+)?: ")
 
 
 class Body:
@@ -31,7 +34,7 @@ class Body:
         for batch, is_last in _marking_last(batches):
             size = len(batch[0])
             headers = self._repeated_headers(batch)
-            asides = self._asides(batch)
+            asides = self._asides(batch, headers)
             unwanted = {*headers, *asides}
             if is_last:
                 asides |= _total(batch, unwanted)
@@ -67,28 +70,29 @@ class Body:
         if note not in self._notes:
             self._notes.append(note)
 
-    def _repeated_headers(self, batch: Batch) -> list[int]:
+    def _repeated_headers(self, batch: Batch) -> set[int]:
         header = self._layout.header
         if header is None:
-            return []
+            return set()
         names = [header[position] for position in self._layout.positions]
         # A header such as `0,1,2` could also be a row of data.
         if not any(map(is_word, names)) or len(names) == 1:
-            return []
+            return set()
         # The first cell may carry the byte-order mark of a file that was appended.
         rows = _rows_equal_to(batch[1:], names[1:])
-        return [r for r in rows if batch[0][r].as_py().strip('\ufeff" ') == names[0]]
+        return {r for r in rows if _first_cell(batch, r).strip('\ufeff" ') == names[0]}
 
-    def _asides(self, batch: Batch) -> dict[int, str]:
+    def _asides(self, batch: Batch, headers: set[int]) -> dict[int, str]:
         """Empty rows, and rows with only a remark in their first cell."""
         if len(batch) == 1:
             return {}
         asides = {}
         for row in _rows_equal_to(batch[1:], [""] * (len(batch) - 1)):
-            text = batch[0][row].as_py().strip()
-            # A null in place of a blank shows that the line had no separators.
-            misfit = self._layout.starts_with_value or not batch[-1][row].is_valid
-            if not text or (misfit and is_word(text)):
+            text = _first_cell(batch, row)
+            # Null text in place of blanks shows that the line had no separators.
+            bare = is_text(batch[-1]) and not batch[-1][row].is_valid
+            heading = row + 1 in headers or (len(batch) > 2 and _REMARK.match(text))
+            if not text or ((self._layout.starts_with_value or bare or heading) and is_word(text)):
                 asides[row] = text
         return asides
 
@@ -96,18 +100,26 @@ class Body:
 def _total(batch: Batch, unwanted: set[int]) -> dict[int, str]:
     """The last row, if it sums up the others."""
     last = next((row for row in reversed(range(len(batch[0]))) if row not in unwanted), 0)
-    if last < 2 or not _TOTAL.fullmatch(text := batch[0][last].as_py().strip()):
+    if last < 2 or not _TOTAL.fullmatch(text := _first_cell(batch, last)):
         return {}
     is_a_label = len(_rows_equal_to(batch[:1], [text])) > 1
     return {} if is_a_label else {last: text}
+
+
+def _first_cell(batch: Batch, row: int) -> str:
+    return spell(batch[0][row].as_py()).strip()
 
 
 def _rows_equal_to(batch: Batch, texts: list[str]) -> list[int]:
     """Narrowing column by column ends at the first column for nearly every batch."""
     rows = None
     for cells, text in zip(batch, texts, strict=True):
-        trimmed = pc.utf8_trim_whitespace(cells if rows is None else cells.take(rows))
-        found = pc.indices_nonzero(pc.equal(trimmed, text).fill_null(not text))
+        cells = cells if rows is None else cells.take(rows)
+        if is_text(cells):
+            same = pc.equal(pc.ascii_trim_whitespace(cells), text).fill_null(not text)
+        else:
+            same = pc.and_(cells.is_null(), not text)
+        found = pc.indices_nonzero(same)
         rows = found if rows is None else rows.take(found)
         if not len(rows):
             break
@@ -116,22 +128,9 @@ def _rows_equal_to(batch: Batch, texts: list[str]) -> list[int]:
 
 def _marking_last(batches: Iterable[Batch]) -> Iterator[tuple[Batch, bool]]:
     held = None
-    for batch in batches:
+    for batch in (batch for batch in batches if len(batch[0])):
         if held is not None:
             yield held, False
         held = batch
     if held is not None:
         yield held, True
-
-
-def text_batch(rows: list[list[str | None]]) -> Batch:
-    return [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
-
-
-def text_bytes(text: pa.Array) -> bytes:
-    """All the cells end to end. Searching these is many times faster than searching each cell."""
-    _, offsets, data = text.buffers()
-    if data is None or not len(text):
-        return b""
-    ends = np.frombuffer(offsets, np.int64 if text.type == pa.large_string() else np.int32)
-    return bytes(memoryview(data)[ends[text.offset] : ends[text.offset + len(text)]])

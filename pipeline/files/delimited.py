@@ -2,27 +2,27 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import IO
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
-from pipeline.portable.cells import matches
+from pipeline.portable.cells import is_text, matches, spell
 from pipeline.portable.errors import DataError
 
-from .body import Body, text_batch, text_bytes
+from .blocks import Irregular, regular_batches
+from .body import Body
 from .content import Content
 from .dialect import find_dialect
-from .layout import find_layout, is_word
+from .layout import find_layout
 from .options import ReadOptions
-from .source import Batch, Source
+from .source import Batch, Source, text_batch, text_bytes
+from .spellings import is_word
 
 _SAMPLE_LINES = 1000
 _SAMPLE_CHARACTERS = 2**20
-_BLOCK_BYTES = 4 * 2**20
 _BATCH_CELLS = 500_000
 
 
@@ -35,6 +35,7 @@ def open_delimited(content: Content, options: ReadOptions, known: Sequence[str])
         has_header=file.layout.header is not None,
         separator=file.dialect.separator,
         notes=file.notes,
+        floats=file.floats,
     )
 
 
@@ -56,10 +57,7 @@ class _TextTable:
         self.body = Body(self.layout, self.notes)
         self.needed = self.layout.positions[-1] + 1
         self.width = max(self.layout.width, self.needed)
-        # Arrow cannot skip the space in `a, "b"`.
-        separator, quote = self.dialect.separator, self.dialect.quote
-        padded = any(f"{separator} {quote}" in line for line in sample)
-        self.suits_arrow = not (padded or self.dialect.aligned) and separator.isascii()
+        self.floats: set[str] = set()
 
     @cached_property
     def lines(self) -> np.ndarray:
@@ -70,63 +68,23 @@ class _TextTable:
     def batches(self) -> Iterator[Batch]:
         """The records below the header, cut to the layout's columns."""
         record = self.layout.start
-        if self.suits_arrow and record < len(self.sample):
-            try:
-                for batch in self._regular_batches():
+        if record >= len(self.sample):
+            return
+        if not self.dialect.aligned and self.dialect.separator.isascii():
+            with self.content.open_text() as text, suppress(Irregular):
+                for _ in range(self.sample[record][0] - 1):
+                    text.readline()
+                for batch in regular_batches(text, self.dialect, self.width, self._float_positions):
                     yield self._checked(batch, record)
                     record += len(batch[0])
                 return
-            except pa.ArrowInvalid:
-                pass  # Arrow stops at a line of another length, and the slower reader takes over.
         for batch in self._ragged_batches(record):
             yield self._checked(batch, record)
             record += len(batch[0])
 
-    def _regular_batches(self) -> Iterator[Batch]:
-        names = [str(position) for position in range(self.width)]
-        with self.content.open_text() as text:
-            for _ in islice(text, self.sample[self.layout.start][0] - 1):
-                pass
-            # Whole records go to Arrow a block at a time, so that it never reads far ahead.
-            while block := self._next_block(text):
-                if not block.strip("\n"):
-                    continue
-                table = pyarrow.csv.read_csv(
-                    pa.py_buffer(block.encode()),
-                    pyarrow.csv.ReadOptions(
-                        column_names=names, block_size=2**30, use_threads=False
-                    ),
-                    pyarrow.csv.ParseOptions(
-                        delimiter=self.dialect.separator,
-                        quote_char=self.dialect.quote,
-                        escape_char=self.dialect.escape or False,
-                        newlines_in_values=True,
-                    ),
-                    pyarrow.csv.ConvertOptions(
-                        column_types=dict.fromkeys(names, pa.string()), check_utf8=False
-                    ),
-                )
-                batch = [cells.chunk(0) for cells in table.columns]
-                if any(self._has_padded_quote(cells, block) for cells in batch):
-                    raise pa.ArrowInvalid("a quote after a space")
-                yield batch
-
-    def _next_block(self, text: IO[str]) -> str:
-        block = text.read(_BLOCK_BYTES) + text.readline()
-        quote = self.dialect.quote
-        if quote not in block:
-            return block
-        # The block may have ended within a quoted cell that spans lines.
-        rest, quotes = [block], block.count(quote)
-        while quotes % 2 and len(rest) < _SAMPLE_LINES and (line := text.readline()):
-            rest.append(line)
-            quotes += line.count(quote)
-        block = "".join(rest)
-        return block
-
-    def _has_padded_quote(self, cells: pa.Array, block: str) -> bool:
-        quote = self.dialect.quote
-        return f" {quote}".encode() in text_bytes(cells) and matches(cells, f"^ +{quote}").any()
+    def _float_positions(self) -> set[int]:
+        columns = zip(self.layout.positions, self.layout.names, strict=True)
+        return {position for position, name in columns if name in self.floats}
 
     def _ragged_batches(self, start: int) -> Iterator[Batch]:
         with self.content.open_text() as text:
@@ -140,7 +98,7 @@ class _TextTable:
         if len(record) == self.width:
             return fitted
         cells = [cell.strip() for cell in record]
-        if any("\n" in cell for cell in cells):
+        if len(cells) < self.needed and any("\n" in cell for cell in record):
             raise self._open_quote(line)
         if len(cells) >= self.needed and not any(cells[self.width :]):
             return [*fitted, *[""] * self.width][: self.width]
@@ -163,21 +121,26 @@ class _TextTable:
         for position in set(range(self.width)).difference(positions):
             if (stray := matches(batch[position], r"\S")).any():
                 row = int(stray.argmax())
-                cells = [cells[row].as_py() or "" for cells in batch]
+                cells = [spell(cells[row].as_py()) for cells in batch]
                 raise self._wrong_length(self.lines[record + row], cells)
-        # A cell that holds whole rows comes from a quote that was never closed.
-        separator = f"\\x{{{ord(self.dialect.separator[0]):x}}}"
-        others = min(max(self.needed - 1, 1), 100)
-        whole_row = rf"\n(?:[^\n{separator}]*{separator}){{{others}}}[^\n{separator}]*"
-        if others < 4:  # prose may well have this many commas, but has spaces after them
-            whole_row = rf"\n(?:[^\n{separator}]*{separator}[^\s{separator}]){{{others}}}.*\n"
-        for cells in batch:
-            if b"\n" in text_bytes(cells) and (swallowed := matches(cells, whole_row)).any():
-                self._require_closed_quotes(record + np.flatnonzero(swallowed))
+        for position, cells in enumerate(batch):
+            if is_text(cells) and b"\n" in text_bytes(cells):
+                for row in np.flatnonzero(matches(cells, "\n")):
+                    if self._holds_rows(cells[row].as_py(), position):
+                        raise self._open_quote(self.lines[record + row])
         return [batch[position] for position in positions]
 
-    def _require_closed_quotes(self, records: np.ndarray) -> None:
-        raise self._open_quote(self.lines[records[0]])
+    def _holds_rows(self, cell: str, position: int) -> bool:
+        """Whether a cell's lines are the rows that a quote left open has swallowed."""
+        separator, last = self.dialect.separator, self.width - 1
+        first, *later = cell.rstrip("\n").split("\n")
+        if not later or first.count(separator) < last - position:
+            return False
+        # Prose has commas too, but puts a space after them.
+        counts = [line.count(separator) - line.count(", ") * (last < 5) for line in later]
+        if len(later) == 1:
+            return last > 1 and counts[0] in (position, last) and counts[0] > 1
+        return 2 * sum(count >= last for count in counts[:-1]) > len(later) - 1 and last > 0
 
     def _has_row_names(self, rows: list[list[str]], sample: list[str]) -> bool:
         """R and pandas print row names in a first column that the header does not count."""

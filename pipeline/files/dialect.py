@@ -9,9 +9,9 @@ from itertools import product
 
 from pipeline.portable.errors import ConfigError
 
-from .layout import is_value
 from .limits import MAX_LINE_BYTES
 from .names import fold
+from .spellings import is_value
 
 SPACES = " "
 WIDE_SPACES = "  "  # columns two or more spaces apart, whose cells may hold single spaces
@@ -64,12 +64,12 @@ def find_dialect(lines: Sequence[str], separator: str | None, names: Sequence[st
     text = "".join(lines)
     if separator is not None:
         separators = [_NAMED.get(separator.lower(), separator)]
-        if len(separators[0]) != 1 or separators[0] in '"\r\n':
+        if len(separators[0]) != 1 or separators[0] in "\"'\\\r\n":
             raise ConfigError(
                 f"dataset.separator is {separator!r}. "
                 "Use one character, or comma, semicolon, tab, pipe or space."
             )
-    elif declared := re.match(r'"?sep=([^"\n])"?\n', text, re.IGNORECASE):
+    elif declared := re.match(r'"?sep=([,;\t|:])"?\n', text, re.IGNORECASE):
         separators = [declared[1]]
     else:
         separators = [mark for mark in (*"\t;,|", SPACES, WIDE_SPACES) if mark in text]
@@ -77,9 +77,7 @@ def find_dialect(lines: Sequence[str], separator: str | None, names: Sequence[st
     quotes = ['"', "'"] if re.search(r"(?m)(?:^|[,;\t|] ?)'.*'(?:$|[,;\t|])", text) else ['"']
     escapes = [None, "\\"] if '\\"' in text else [None]
     body = [line for line in lines if not line.startswith(("# ", "#\n", "```"))] or lines
-    choices = [
-        Dialect(*each) for each in product(separators, quotes, escapes) if each[0] != each[1]
-    ]
+    choices = [Dialect(*each) for each in product(separators, quotes, escapes)]
     return max(choices, key=lambda dialect: _fitness(dialect, body, names))
 
 

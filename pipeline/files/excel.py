@@ -11,13 +11,13 @@ import pyarrow as pa
 from pipeline.portable.cells import VALUE_GAPS, spell, to_arrow
 from pipeline.portable.errors import DataError
 
-from .body import Body, text_batch
+from .body import Body
 from .content import Content
 from .layout import SEARCHED_ROWS, find_layout
 from .limits import MAX_LOADED_BYTES, MAX_SHEET_CELLS, check_cells, check_size
 from .names import fold, listing
 from .options import ReadOptions
-from .source import Source
+from .source import Source, text_batch
 
 
 def open_excel(content: Content, options: ReadOptions, known: Sequence[str]) -> Source:

@@ -45,13 +45,13 @@ def open_source(content: Content, options: ReadOptions, known: Sequence[str] = (
         raise _unsupported(content, "a tar archive")
     with content.open_text() as text:
         start = text.read(2**16).lstrip()
-    if "\0" in start:
+    if start.count("\0") > 1 + len(start) / 100:
         raise _unsupported(content, "not text")
     if re.match(r"<(?:!doctype|html|\?xml|table)\b", start, re.IGNORECASE):
         raise _unsupported(content, "a web page or XML")
-    if re.match(r'(?:\[\s*)?\{\s*["}]', start):
+    if re.match(r'(?:(?://|```).*\n\s*+)*+(?:\[\s*)?\{\s*["}]', start):
         return open_json(content, known)
-    if re.match(r"(?:%.*\n\s*)*@(?:relation|attribute)\s", start, re.IGNORECASE):
+    if re.match(r"(?:%.*\n\s*+)*+@(?:relation|attribute)\s", start, re.IGNORECASE):
         return open_arff(content, known)
     return open_delimited(content, options, known)
 

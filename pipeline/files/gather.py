@@ -1,7 +1,7 @@
 """Collecting a source's batches into whole columns, without holding plain numbers as text."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow as pa
@@ -11,99 +11,106 @@ from pipeline.portable.cells import is_text, matches, simplify
 from pipeline.portable.errors import DataError
 from pipeline.portable.numbers import cast_numbers
 
-from .body import text_bytes
 from .limits import check_cells
-from .source import Source
+from .source import Source, text_bytes
 
 # Digits that are a code and not an amount: padded with zeros, or too long for a float.
 CODE = r"^\s*(?:0[0-9]{2,}|[0-9]{17,})\s*$"
+FEW_NUMBERS = 10  # up to this many different numbers may be labels
 _COMMON_GAPS = pa.array(["", "NA", "?", "N/A", "NULL", "null"])
+_SMALLEST = 10.0 ** np.arange(-1, 17)  # the smallest number of each length
 _SURE_POINT = re.compile(r"(?!-?[1-9]\d{0,2}\.\d{3}$).*\..*")
 
 
-@dataclass
 class Cells:
-    """One column. `numbers` if it was plainly numeric throughout, else `array`."""
+    """One column: `numbers` while it is `plain`, and otherwise an `array` to look into."""
 
-    array: pa.Array | None = None
-    numbers: np.ndarray | None = None
-    has_point: bool = False  # whether a dot in `numbers` could only be a decimal point
-    has_na: bool = False  # whether `NA` stood among `numbers`
+    def __init__(self, *, plain: bool, may_be_classes: bool = False) -> None:
+        self.plain = plain
+        self.has_point = False  # whether a dot among the numbers could only be a decimal point
+        self.has_na = False  # whether `NA` stood among the numbers
+        self.has_markers = False
+        self.lost_text = False  # whether it stopped being plain after some text was let go
+        self._may_be_classes = may_be_classes
+        self._numbers = bytearray()  # it grows in place, where joining arrays would need a copy
+        self._parts: list[pa.Array] = []
 
+    def numbers(self) -> np.ndarray:
+        return np.frombuffer(self._numbers, np.float64)
 
-@dataclass
-class _Collector:
-    plain: bool
-    cells: Cells = field(default_factory=Cells)
-    parts: list[pa.Array] = field(default_factory=list)
-    lost_text: bool = False
-
-    def add(self, part: pa.Array) -> None:
-        if self.plain:
-            numbers = self._plain_numbers(part) if is_text(part) else None
-            if numbers is not None:
-                self.parts.append(pa.array(numbers))
-                return
-            self.plain, self.lost_text, self.parts = False, bool(self.parts), []
-        if not self.lost_text:
-            self.parts.append(part)
-
-    def finish(self) -> Cells:
-        parts, self.parts = self.parts, []
-        if self.plain:
-            self.cells.numbers = np.concatenate([part.to_numpy() for part in parts])
-            return self.cells
+    def take_array(self) -> pa.Array:
+        parts, self._parts = self._parts, []
         if is_text(parts[0]):
             parts = [part.cast(pa.large_string()) for part in parts]
-        return Cells(array=pa.concat_arrays(parts))
+        return pa.concat_arrays(parts)
 
-    def _plain_numbers(self, text: pa.Array) -> np.ndarray | None:
-        data = text_bytes(text)
-        has_blanks = pc.min(pc.binary_length(text)).as_py() == 0
-        if has_blanks or any(letter in data for letter in (b"N", b"?", b"u")):
-            self.cells.has_na |= b"NA" in data
-            text = pc.if_else(pc.is_in(text, _COMMON_GAPS), None, text)
-        numbers = cast_numbers(text)
+    def add(self, part: pa.Array) -> None:
+        if self.plain and (numbers := self._plain_numbers(part)) is not None:
+            self._numbers += numbers.data
+        elif self.plain and self._numbers:
+            self.plain, self.lost_text, self._numbers = False, True, bytearray()
+        elif not self.lost_text:
+            self.plain = False
+            self._parts.append(part)
+
+    def _plain_numbers(self, part: pa.Array) -> np.ndarray | None:
+        if not is_text(part):
+            return np.asarray(part.to_numpy(zero_copy_only=False)) if self.has_point else None
+        data = text_bytes(part)
+        has_markers = any(letter in data for letter in (b"N", b"?", b"u"))
+        if has_markers or pc.min(pc.binary_length(part)).as_py() == 0:
+            self.has_markers |= has_markers
+            self.has_na |= b"NA" in data
+            part = pc.if_else(pc.is_in(part, _COMMON_GAPS), None, part)
+        numbers = cast_numbers(part)
         if numbers is None:
             return None
-        if self.cells.has_point:
-            return numbers
-        if b"." in data:
-            dotted = text.filter(pc.match_substring(text, "."))[:1000].to_pylist()
-            self.cells.has_point = any(map(_SURE_POINT.fullmatch, dotted))
-            return numbers if self.cells.has_point else None
-        long = pc.greater(pc.binary_length(text), 2)
-        suspects = pc.and_(long, pa.array((numbers >= 1e16) | _starts_with_zero(text)))
-        return None if matches(text.filter(suspects), CODE).any() else numbers
+        # A target with few values so far may hold classes, which need their spelling.
+        if self._may_be_classes and len(np.unique(numbers)) <= FEW_NUMBERS + 1:
+            return None
+        self._may_be_classes = False
+        if not self.has_point and b"." in data:
+            dotted = part.filter(pc.match_substring(part, "."))[:1000].to_pylist()
+            self.has_point = any(map(_SURE_POINT.fullmatch, dotted))
+            return numbers if self.has_point else None
+        return numbers if self.has_point or not _has_codes(part, numbers) else None
 
 
-def gather(source: Source, as_text: set[str]) -> dict[str, Cells]:
+def gather(source: Source, as_text: Collection[str], target: str | None) -> dict[str, Cells]:
     """Every column of the source. Those in `as_text` keep their spelling."""
-    collectors = {name: _Collector(plain=name not in as_text) for name in source.names}
-    _fill(source, collectors)
-    # A column that turned out not to be plain, late in the file, is read once more.
-    again = {name: _Collector(plain=False) for name, each in collectors.items() if each.lost_text}
+    columns = {
+        name: Cells(plain=name not in as_text, may_be_classes=name == target)
+        for name in source.names
+    }
+    _fill(source, columns)
+    again = {name: Cells(plain=False) for name, cells in columns.items() if cells.lost_text}
     if again:
         _fill(source, again)
-    columns = {}
-    for index, (name, collector) in enumerate((collectors | again).items()):
-        columns[name] = collector.finish()
-        if index % 8 == 7 and len(collectors) < 1000:
-            pa.default_memory_pool().release_unused()
-    return columns
+    return columns | again
 
 
-def _fill(source: Source, collectors: dict[str, _Collector]) -> None:
+def _fill(source: Source, columns: dict[str, Cells]) -> None:
     rows = 0
     for batch in source.batches():
         rows += len(batch[0])
         check_cells(rows * len(batch))
         for name, part in zip(source.names, batch, strict=True):
-            if name in collectors:
-                collectors[name].add(simplify(part))
+            if name in columns:
+                columns[name].add(simplify(part))
+        source.floats.clear()
+        source.floats.update(
+            name
+            for name, cells in columns.items()
+            if cells.plain and cells.has_point and not cells.has_markers
+        )
+    source.floats.clear()
     if not rows:
         raise DataError("The table has column names, but no rows of data.")
 
 
-def _starts_with_zero(text: pa.Array) -> np.ndarray:
-    return np.asarray(pc.starts_with(text, "0").fill_null(False).to_numpy(zero_copy_only=False))
+def _has_codes(text: pa.Array, numbers: np.ndarray) -> bool:
+    """Only cells with more digits than their value needs are searched, which is much quicker."""
+    lengths = pc.binary_length(text).fill_null(0).to_numpy()
+    padded = (lengths > 2) & (numbers >= 0) & (numbers < _SMALLEST[np.minimum(lengths, 17)])
+    suspects = padded | (lengths > 16)
+    return bool(suspects.any() and matches(text.filter(suspects), CODE).any())

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from pipeline.portable.cells import GAPS, GAPS_OR_LABELS
-from pipeline.portable.columns import CellParser, Column, tidy_label
+from pipeline.portable.columns import CellParser, Column, fold_label, tidy_label
 from pipeline.portable.numbers import to_number
 
 from .names import listing
@@ -18,7 +18,7 @@ _RARE_SHARE = 0.05
 def categorise(
     column: Column, counts: Counter[str], *, is_target: bool, na_is_gap: bool, notes: list[str]
 ) -> Column:
-    """`column` with the categories of these cells. `na_is_gap` says that other columns use NA so."""
+    """`column` with these cells as categories. `na_is_gap`: other columns use NA for gaps."""
     is_marked = CellParser(column).is_marked
     labels: Counter[str] = Counter()
     for cell, count in counts.items():
@@ -50,7 +50,7 @@ def _merge_spellings(labels: Counter[str], name: str, notes: list[str]) -> Count
     merged: Counter[str] = Counter()
     variants = []
     for label in sorted(labels, key=lambda label: (-labels[label], label)):
-        key = label if keep_case and len(label) == 1 else label.casefold()
+        key = label if keep_case and len(label) == 1 else fold_label(label)
         usual = spellings.setdefault(re.sub(r"^(-?\d+)[.,]00?$", r"\1", key), label)
         merged[usual] += labels[label]
         if usual != label:

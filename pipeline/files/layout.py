@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from statistics import median_high
 
 from pipeline.portable.cells import VALUE_GAPS
-from pipeline.portable.dates import DAY_FIRST, MONTH_FIRST, to_date
 from pipeline.portable.errors import DataError
-from pipeline.portable.numbers import to_number
 
 from .limits import check_columns
 from .names import fold, tidy_name, unique_names
 from .options import ReadOptions
+from .spellings import is_value, is_word
 
 Row = list[str]
 SEARCHED_ROWS = 200
@@ -28,17 +27,6 @@ class Layout:
     width: int  # the usual number of cells in a data row
     starts_with_value: bool  # whether the first column holds numbers or dates
     notes: list[str]
-
-
-def is_value(cell: str) -> bool:
-    """Whether the trimmed cell could be a number or a date."""
-    return any(to_number(cell, mark) is not None for mark in ".,") or any(
-        to_date(cell, order) for order in (DAY_FIRST, MONTH_FIRST)
-    )
-
-
-def is_word(cell: str) -> bool:
-    return cell.lower() not in VALUE_GAPS and not is_value(cell)
 
 
 def find_layout(rows: list[Row], options: ReadOptions, known: Sequence[str]) -> Layout:
@@ -103,7 +91,8 @@ class _Top:
         """The first row that is no title or comment."""
         for index, row in enumerate(self.rows):
             short = len(row) < self.width
-            sparse = 2 * _filled(row) <= self.filled and (short or 0 in self.typed)
+            odd = short or 0 in self.typed or (_filled(row) == 1 and self._is_unique(index))
+            sparse = 2 * _filled(row) <= self.filled and odd
             if not (is_word(row[0]) and (sparse or (short and row[0].startswith("#")))):
                 return index
         return 0
@@ -111,8 +100,15 @@ class _Top:
     def is_units(self, row: Row) -> bool:
         cells = [row[i] for i in self.typed if i < len(row)]
         words = [cell for cell in cells if is_word(cell)]
-        bracketed = any(word.startswith(("(", "[")) for word in words)
-        return (len(words) > 1 or bracketed) and not any(map(is_value, cells))
+        if any(map(is_value, cells)):
+            return False
+        if len(words) > 1 or any(word.startswith(("(", "[")) for word in words):
+            return True
+        return len(row) > 1 and set(row) <= {*words, "", "-"}
+
+    def _is_unique(self, index: int) -> bool:
+        """Whether the row's first cell is not a label that other rows have too."""
+        return self.filled > 2 and _column(self.rows, 0).count(self.rows[index][0]) == 1
 
     def _holds_values(self, position: int) -> bool:
         cells = [cell for cell in _column(self.body, position) if cell.lower() not in VALUE_GAPS]
@@ -145,7 +141,7 @@ class _Top:
     def _holds_numbered_names(self, row: Row, target: str | None, known: Sequence[str]) -> bool:
         """Names such as `0` or `2020` are also values, so they need more evidence."""
         if not known:
-            return target in row and str(target).isdigit() and int(str(target)) >= len(row) + 1000
+            return target in row and str(target).isdigit() and int(str(target)) >= len(row)
         values = [cell for cell in row if cell and not is_word(cell)]
         if not values or len(set(values)) < len(values) or not set(values) <= set(known):
             return False

@@ -1,6 +1,7 @@
 """Column names: tidying them, matching them and reporting unknown ones."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -35,7 +36,8 @@ def tidy_name(name: str) -> str:
 
 
 def fold(name: str) -> str:
-    return tidy_name(name).casefold()
+    """A name without its case and spacing, so that `Unit Price` is `unit_price`."""
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", tidy_name(name))).casefold()
 
 
 def unique_names(cells: Iterable[object], known: Iterable[str] = ()) -> list[str]:

@@ -13,7 +13,6 @@ from pipeline.portable.errors import DataError
 
 from .content import Content
 from .formats import explaining_failures, open_source
-from .gather import gather
 from .idx import is_idx, read_images
 from .infer import Inference
 from .limits import MAX_LOADED_BYTES, MAX_STREAMED_BYTES, check_columns
@@ -22,13 +21,6 @@ from .options import ReadOptions
 from .query import matching_rows, take_rows
 from .source import Source
 from .typed import open_frame
-
-# Whole numbers stay whole beside gaps.
-_NULLABLE = {
-    pa.int64(): pd.Int64Dtype(),
-    pa.int32(): pd.Int32Dtype(),
-    pa.bool_(): pd.BooleanDtype(),
-}
 
 
 @dataclass(frozen=True)
@@ -85,8 +77,7 @@ def _typed(source: Source, options: ReadOptions) -> Parsed:
     check_columns(len(names))
     target = options.target or (None if source.has_header else names[-1])
     _require_named_columns(source, options)
-    cells = gather(source, {*options.categorical, *source.categorical, target or ""})
-    inference = Inference(source, cells, options, target)
+    inference = Inference(source, options, target)
     typed = {name: inference.column(name) for name in names}
     values = {name: each for name, (_, each) in typed.items()}
     return Parsed(
@@ -162,7 +153,13 @@ def _frames(
         yield frame if labels is None else frame.assign(**{str(frame.shape[1]): labels})
     else:
         for table in _tables(open_source(content, options, known), rows):
-            yield table.to_pandas(types_mapper=_NULLABLE.get)
+            yield table.to_pandas(types_mapper=_pandas_type)
+
+
+def _pandas_type(kind: pa.DataType) -> pd.ArrowDtype | None:
+    """Types that NumPy would change, such as whole numbers with gaps, stay Arrow's."""
+    usual = kind in (pa.string(), pa.large_string()) or pa.types.is_floating(kind)
+    return None if usual else pd.ArrowDtype(kind)
 
 
 def _tables(source: Source, rows: int) -> Iterator[pa.Table]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 
 Batch = list[pa.Array]  # some rows, as one array for each column
@@ -17,3 +18,19 @@ class Source:
     separator: str | None = None
     categorical: frozenset[str] = frozenset()  # columns that the file itself declares so
     notes: list[str] = field(default_factory=list)  # complete once the batches have been read
+    # The consumer keeps here the columns whose spelling it no longer needs. A text reader may
+    # then hand them over as numbers, which is faster.
+    floats: set[str] = field(default_factory=set)
+
+
+def text_batch(rows: list[list[str | None]]) -> Batch:
+    return [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
+
+
+def text_bytes(text: pa.Array) -> bytes:
+    """All the cells end to end. Searching these is many times faster than searching each cell."""
+    _, offsets, data = text.buffers()
+    if data is None or not len(text):
+        return b""
+    ends = np.frombuffer(offsets, np.int64 if text.type == pa.large_string() else np.int32)
+    return bytes(memoryview(data)[ends[text.offset] : ends[text.offset + len(text)]])

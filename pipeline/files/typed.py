@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ from .names import unique_names
 from .source import Batch, Source
 
 _BATCH_CELLS = 2_000_000
+_BETWEEN_RECORDS = re.compile(r"(?:[\s,]+|(?://|```).*)+")
 
 
 def open_frame(frame: pd.DataFrame) -> Source:
@@ -80,7 +82,7 @@ def _json_records(content: Content) -> Iterator[tuple[str, Any]]:
     decoder = json.JSONDecoder()
     position, line = 0, 1
     while True:
-        start = json.decoder.WHITESPACE.match(text, position).end()  # type: ignore[attr-defined]
+        start = gap.end() if (gap := _BETWEEN_RECORDS.match(text, position)) else position
         if start == len(text):
             return
         line += text.count("\n", position, start)

@@ -16,13 +16,14 @@ from pipeline.portable.cells import is_text, simplify, spell, to_arrow
 from pipeline.portable.dates import in_utc
 from pipeline.portable.errors import ConfigError, DataError
 
-from .body import text_bytes
 from .locate import replacing
+from .source import text_bytes
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 # Text that a spreadsheet would run. A sign before a number or a word, as in -1 or +ve, is safe.
 _FORMULA = r"^\s*(?:=.*[\pL\pN]|[-+@].*(?:[(|!=]|[\pL\pN)] *[+*/&^] *[\pL\pN(]))"
-_NUMBER = r"^\s*[-+][\d.,]+[eE]\+\d+\s*$"
+_PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]*[1-9]")
+_SIGNED_POWER = r"^\s*[-+][\d.,]+[eE]\+\d+\s*$"
 
 
 def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> int:
@@ -42,6 +43,8 @@ def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> int:
             write(tables(), scratch)
     except OSError as error:
         raise DataError(f"Cannot write {path}: {error.strerror or error}") from error
+    except pa.ArrowException as error:
+        raise DataError(f"Cannot write {path}: {error}. Try .csv instead.") from error
     return rows
 
 
@@ -95,7 +98,7 @@ def _field(cells: pa.Array, separator: str) -> pa.Array:
     if any(sign in data for sign in b"=(|!+*/&^"):
         runs = pc.match_substring_regex(text, f"(?s){_FORMULA}")
         if pc.any(runs).as_py():
-            runs = pc.and_not(runs, pc.match_substring_regex(text, _NUMBER))
+            runs = pc.and_not(runs, pc.match_substring_regex(text, _SIGNED_POWER))
             text = pc.if_else(runs, _joined([_text("'"), text], ""), text)
     if any(sign in data for sign in f'{separator}"\n\r'.encode()):
         quoted = _joined([_text('"'), pc.replace_substring(text, '"', '""'), _text('"')], "")
@@ -160,9 +163,7 @@ def _write_excel(tables: Iterator[pa.Table], path: Path) -> None:
 def _sheet_value(value: Any) -> Any:
     """Numbers read as text become numbers again, where that keeps their spelling."""
     if isinstance(value, str):
-        plain = len(value) <= 15 and re.fullmatch(
-            r"0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]*[1-9]", value
-        )
+        plain = len(value) <= 15 and _PLAIN_NUMBER.fullmatch(value)
         return float(value) if plain else value or None
     if isinstance(value, datetime):
         return in_utc(value)

@@ -40,6 +40,9 @@ def spell(cell: Any) -> str:
 
 def to_arrow(cells: "pd.Series[Any] | list[Any]") -> pa.Array:
     """Cells of one type keep it; a mixture becomes text."""
+    # Arrow would take a 5 among dates for a date.
+    if pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer") and _holds_objects(cells):
+        return _spell_all(cells)
     try:
         array = pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError, ValueError):
@@ -80,6 +83,10 @@ def map_distinct(array: pa.Array, convert: Callable[[Any], Any], dtype: Any) -> 
 def matches(text: pa.Array, pattern: str) -> np.ndarray:
     found = pc.match_substring_regex(text, pattern).fill_null(False)
     return np.asarray(found.to_numpy(zero_copy_only=False))
+
+
+def _holds_objects(cells: "pd.Series[Any] | list[Any]") -> bool:
+    return isinstance(cells, list) or cells.dtype == object
 
 
 def _spell_all(cells: Any) -> pa.Array:

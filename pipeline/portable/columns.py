@@ -38,6 +38,7 @@ _BAD_NUMBER = math.inf
 _BAD_DATE = np.datetime64("-9999-01-01", "s")
 # Up to this many cells, a Python loop is quicker than setting up Arrow.
 _FEW = 32
+_PLAIN_PUNCTUATION = str.maketrans("‘’“”–—−", "''\"\"---")
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ def parse(values: "pd.Series[Any]", column: Column) -> np.ndarray:
         position = int(faults.argmax())
         label = values.index[position]
         row = label if isinstance(label, int | np.integer) else position
-        raise DataError(describe_fault(column, values.iloc[position], f"row {row + 1}"))
+        fault = describe_fault(column, values.iloc[position], f"row {row + 1}")
+        raise DataError(f"{fault} Write it as the training file did, or leave it blank.")
     return parsed
 
 
@@ -118,6 +120,12 @@ def describe_fault(column: Column, cell: Any, place: str) -> str:
 def tidy_label(text: str) -> str:
     """A label without the differences that nobody can see."""
     return unicodedata.normalize("NFC", " ".join(text.replace("\u200b", "").split()))
+
+
+def fold_label(label: str) -> str:
+    """A tidy label without the differences that typing makes: case, quote style, a full stop."""
+    folded = unicodedata.normalize("NFKC", label).translate(_PLAIN_PUNCTUATION).casefold()
+    return folded.removesuffix(".") or folded
 
 
 def _is_numeric(column: Column) -> bool:
@@ -176,7 +184,7 @@ class CellParser:
         return to_date(text, self._column.date_format) or _BAD_DATE
 
     def _text(self, cell: Any) -> str | None:
-        text = spell(cell).strip()
+        text = tidy_label(spell(cell))
         gap = text.lower() in GAPS or text == "NA" or self.is_marked(text)
         return None if gap else text
 
@@ -188,7 +196,7 @@ class CellParser:
             return self._codes[label]
         if self.is_marked(label):
             return MISSING
-        folded = label.casefold()
+        folded = fold_label(label)
         code = self._loose_codes.get(folded)
         if code is not None:
             return code
@@ -201,7 +209,7 @@ class CellParser:
         """Codes by folded spelling and by value, as `007` may come back as 7. A clash is UNSEEN."""
         codes: dict[str | float, int] = {}
         for label, code in self._codes.items():
-            for key in {label.casefold(), self._value_of(label)}:
+            for key in {fold_label(label), self._value_of(label)}:
                 codes[key] = UNSEEN if key in codes else code
         return codes
 

@@ -72,7 +72,9 @@ def _assemble(parts: dict[str, str], order: str) -> datetime | None:
     day, month = parts.get("day", "1"), parts.get("month", "")
     if "left" in parts:
         if order not in (DAY_FIRST, MONTH_FIRST):
-            return None
+            if parts["mark"] != "." and int(parts["left"]) != int(parts["right"]):
+                return None
+            order = DAY_FIRST  # nobody writes the month first with dots
         day, month = (parts["left"], parts["right"])[:: 1 if order == DAY_FIRST else -1]
     year = int(parts["year"])
     if len(parts["year"]) == 2:
