@@ -1,7 +1,7 @@
 """The quick way through delimited text: Arrow parses blocks of equally long records, on threads."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO
 
@@ -15,19 +15,21 @@ _BLOCK_CHARACTERS = 2**22
 _THREADS = min(pa.cpu_count(), 4)
 _LINES_IN_A_CELL = 10_000
 
+Types = dict[int, pa.DataType]  # by position
+
 
 class Irregular(Exception):
     """The next block needs a reader that goes record by record."""
 
 
 def regular_batches(
-    text: IO[str], dialect: Dialect, width: int, floats: Callable[[], Collection[int]]
+    text: IO[str], dialect: Dialect, width: int, numbers: Callable[[], Types]
 ) -> Iterator[Batch]:
-    """The rest of `text`. Columns at the positions in `floats()` come as numbers where they can."""
+    """The rest of `text`. Columns come as text, or with their type in `numbers()` if it fits."""
     pending: deque[Future[Batch]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         while block := _next_block(text, dialect.quote):
-            pending.append(pool.submit(_parse, block, dialect, width, floats()))
+            pending.append(pool.submit(_parse, block, dialect, width, numbers()))
             if len(pending) > _THREADS:
                 yield pending.popleft().result()
         while pending:
@@ -45,13 +47,13 @@ def _next_block(text: IO[str], quote: str) -> list[str]:
     return pieces if pieces[0] else []
 
 
-def _parse(pieces: list[str], dialect: Dialect, width: int, floats: Collection[int]) -> Batch:
+def _parse(pieces: list[str], dialect: Dialect, width: int, numbers: Types) -> Batch:
     block = b"".join(piece.encode() for piece in pieces)
     quoted = dialect.quote.encode() in block
     # Arrow cannot skip the space in `a, "b"`.
     if quoted and f"{dialect.separator} {dialect.quote}".encode() in block:
         raise Irregular
-    types = {str(i): pa.float64() if i in floats else pa.string() for i in range(width)}
+    types = {str(i): numbers.get(i, pa.string()) for i in range(width)}
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(block),
@@ -69,7 +71,7 @@ def _parse(pieces: list[str], dialect: Dialect, width: int, floats: Collection[i
             pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
         )
     except pa.ArrowInvalid as error:
-        if floats:
-            return _parse(pieces, dialect, width, ())
+        if numbers:
+            return _parse(pieces, dialect, width, {})
         raise Irregular from error
     return [cells.combine_chunks() for cells in table.columns]

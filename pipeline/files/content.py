@@ -65,7 +65,7 @@ class Content:
         evidence, unbroken = b"", 0
         for block in self.blocks():
             unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(block)
-            if unbroken >= MAX_LINE_BYTES:
+            if unbroken >= MAX_LINE_BYTES and not self.head.startswith(b"["):  # JSON has no lines
                 raise DataError(f"A line is over the limit of {MAX_LINE_BYTES // 2**20} MB.")
             if len(evidence) < _BLOCK and (evidence or not block.isascii() or b"\0" in block):
                 evidence += block

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import IO
 
 import numpy as np
+import pyarrow as pa
 
 from pipeline.portable.cells import is_text, matches, spell
 from pipeline.portable.errors import DataError
@@ -35,7 +36,7 @@ def open_delimited(content: Content, options: ReadOptions, known: Sequence[str])
         has_header=file.layout.header is not None,
         separator=file.dialect.separator,
         notes=file.notes,
-        floats=file.floats,
+        number_types=file.number_types,
     )
 
 
@@ -57,7 +58,7 @@ class _TextTable:
         self.body = Body(self.layout, self.notes)
         self.needed = self.layout.positions[-1] + 1
         self.width = max(self.layout.width, self.needed)
-        self.floats: set[str] = set()
+        self.number_types: dict[str, pa.DataType] = {}
 
     @cached_property
     def lines(self) -> np.ndarray:
@@ -74,7 +75,7 @@ class _TextTable:
             with self.content.open_text() as text, suppress(Irregular):
                 for _ in range(self.sample[record][0] - 1):
                     text.readline()
-                for batch in regular_batches(text, self.dialect, self.width, self._float_positions):
+                for batch in regular_batches(text, self.dialect, self.width, self._types):
                     yield self._checked(batch, record)
                     record += len(batch[0])
                 return
@@ -82,9 +83,9 @@ class _TextTable:
             yield self._checked(batch, record)
             record += len(batch[0])
 
-    def _float_positions(self) -> set[int]:
-        columns = zip(self.layout.positions, self.layout.names, strict=True)
-        return {position for position, name in columns if name in self.floats}
+    def _types(self) -> dict[int, pa.DataType]:
+        positions = dict(zip(self.layout.names, self.layout.positions, strict=True))
+        return {positions[name]: kind for name, kind in self.number_types.items()}
 
     def _ragged_batches(self, start: int) -> Iterator[Batch]:
         with self.content.open_text() as text:
@@ -125,7 +126,7 @@ class _TextTable:
                 raise self._wrong_length(self.lines[record + row], cells)
         for position, cells in enumerate(batch):
             if is_text(cells) and b"\n" in text_bytes(cells):
-                for row in np.flatnonzero(matches(cells, "\n")):
+                for row in np.flatnonzero(matches(cells, "\n")).tolist():
                     if self._holds_rows(cells[row].as_py(), position):
                         raise self._open_quote(self.lines[record + row])
         return [batch[position] for position in positions]

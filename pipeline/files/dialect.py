@@ -97,6 +97,8 @@ def _fitness(dialect: Dialect, lines: Sequence[str], names: Sequence[str]) -> fl
     if width == 1:
         return 0.45 + named
     cells = [cell.strip() for record in records[-20:] for cell in record[:50]]
+    if dialect.aligned and width == 2 and not (named or any(map(is_value, cells))):
+        return 0  # one column of names such as New York
     whole = sum(not _UNSPLIT.search(cell) or is_value(cell) for cell in cells) / len(cells)
     regular = (lengths[width] + len(records) - lengths[1]) / 2 / len(records)
     fitness = regular * (1 + whole) / 2

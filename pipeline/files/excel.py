@@ -14,7 +14,7 @@ from pipeline.portable.errors import DataError
 from .body import Body
 from .content import Content
 from .layout import SEARCHED_ROWS, find_layout
-from .limits import MAX_LOADED_BYTES, MAX_SHEET_CELLS, check_cells, check_size
+from .limits import MAX_SHEET_CELLS, check_cells, check_size
 from .names import fold, listing
 from .options import ReadOptions
 from .source import Source, text_batch
@@ -53,7 +53,7 @@ def _load(
     data = io.BytesIO(b"".join(content.blocks()))
     with zipfile.ZipFile(data) as archive:
         unpacked = sum(info.file_size for info in archive.infolist())
-    check_size(unpacked, data.getbuffer().nbytes, MAX_LOADED_BYTES)
+    check_size(unpacked, data.getbuffer().nbytes, content.limit)
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
             book = openpyxl.load_workbook(data, read_only=True, data_only=True)

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -16,6 +17,7 @@ from .arff import open_arff
 from .content import Content
 from .delimited import open_delimited
 from .excel import open_excel
+from .limits import MAX_LOADED_BYTES
 from .options import ReadOptions
 from .source import Source
 from .typed import open_json, open_parquet
@@ -36,8 +38,9 @@ _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowExc
 def open_source(content: Content, options: ReadOptions, known: Sequence[str] = ()) -> Source:
     if content.head.startswith(b"PAR1") and b"\x15" in content.head:
         return open_parquet(content, known)
+    whole = replace(content, limit=MAX_LOADED_BYTES)  # for formats that cannot be streamed
     if content.head.startswith(b"PK\x03\x04"):
-        return open_excel(content, options, known)
+        return open_excel(whole, options, known)
     for signature, kind in _UNSUPPORTED.items():
         if content.head.startswith(signature):
             raise _unsupported(content, kind)
@@ -50,9 +53,9 @@ def open_source(content: Content, options: ReadOptions, known: Sequence[str] = (
     if re.match(r"<(?:!doctype|html|\?xml|table)\b", start, re.IGNORECASE):
         raise _unsupported(content, "a web page or XML")
     if re.match(r'(?:(?://|```).*\n\s*+)*+(?:\[\s*)?\{\s*["}]', start):
-        return open_json(content, known)
+        return open_json(whole, known)
     if re.match(r"(?:%.*\n\s*+)*+@(?:relation|attribute)\s", start, re.IGNORECASE):
-        return open_arff(content, known)
+        return open_arff(whole, known)
     return open_delimited(content, options, known)
 
 

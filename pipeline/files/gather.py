@@ -29,14 +29,22 @@ class Cells:
         self.plain = plain
         self.has_point = False  # whether a dot among the numbers could only be a decimal point
         self.has_na = False  # whether `NA` stood among the numbers
-        self.has_markers = False
         self.lost_text = False  # whether it stopped being plain after some text was let go
+        self._has_markers = False
+        self._may_be_codes = True
         self._may_be_classes = may_be_classes
-        self._numbers = bytearray()  # it grows in place, where joining arrays would need a copy
+        self._numbers, self._count = np.empty(0), 0
         self._parts: list[pa.Array] = []
 
+    @property
+    def number_type(self) -> pa.DataType | None:
+        """The type that later cells may come in, once their spelling cannot change the reading."""
+        if not self.plain or self._has_markers:
+            return None
+        return pa.float64() if self.has_point else None if self._may_be_codes else pa.int64()
+
     def numbers(self) -> np.ndarray:
-        return np.frombuffer(self._numbers, np.float64)
+        return self._numbers[: self._count]
 
     def take_array(self) -> pa.Array:
         parts, self._parts = self._parts, []
@@ -46,20 +54,32 @@ class Cells:
 
     def add(self, part: pa.Array) -> None:
         if self.plain and (numbers := self._plain_numbers(part)) is not None:
-            self._numbers += numbers.data
-        elif self.plain and self._numbers:
-            self.plain, self.lost_text, self._numbers = False, True, bytearray()
+            self._append(numbers)
+        elif self.plain and self._count:
+            self.plain, self.lost_text, self._numbers = False, True, np.empty(0)
         elif not self.lost_text:
             self.plain = False
             self._parts.append(part)
 
+    def _append(self, numbers: np.ndarray) -> None:
+        # Joining the parts at the end would need the table's memory twice.
+        end = self._count + len(numbers)
+        if end > len(self._numbers):
+            earlier, self._numbers = self.numbers(), np.empty(3 * end if self._count else end)
+            self._numbers[: self._count] = earlier
+        self._numbers[self._count : end] = numbers
+        self._count = end
+
     def _plain_numbers(self, part: pa.Array) -> np.ndarray | None:
         if not is_text(part):
-            return np.asarray(part.to_numpy(zero_copy_only=False)) if self.has_point else None
+            if not self._count:
+                return None
+            typed = np.asarray(part.to_numpy(zero_copy_only=False))
+            return typed if self.has_point or not (typed >= 1e16).any() else None
         data = text_bytes(part)
         has_markers = any(letter in data for letter in (b"N", b"?", b"u"))
         if has_markers or pc.min(pc.binary_length(part)).as_py() == 0:
-            self.has_markers |= has_markers
+            self._has_markers |= has_markers
             self.has_na |= b"NA" in data
             part = pc.if_else(pc.is_in(part, _COMMON_GAPS), None, part)
         numbers = cast_numbers(part)
@@ -73,7 +93,12 @@ class Cells:
             dotted = part.filter(pc.match_substring(part, "."))[:1000].to_pylist()
             self.has_point = any(map(_SURE_POINT.fullmatch, dotted))
             return numbers if self.has_point else None
-        return numbers if self.has_point or not _has_codes(part, numbers) else None
+        if self.has_point:
+            return numbers
+        # Codes are equally long, and the first with a leading zero may come late.
+        lengths = pc.min_max(pc.binary_length(part)).as_py()
+        self._may_be_codes = lengths["max"] is None or 2 < lengths["min"] == lengths["max"]
+        return None if _has_codes(part, numbers) else numbers
 
 
 def gather(source: Source, as_text: Collection[str], target: str | None) -> dict[str, Cells]:
@@ -97,13 +122,11 @@ def _fill(source: Source, columns: dict[str, Cells]) -> None:
         for name, part in zip(source.names, batch, strict=True):
             if name in columns:
                 columns[name].add(simplify(part))
-        source.floats.clear()
-        source.floats.update(
-            name
-            for name, cells in columns.items()
-            if cells.plain and cells.has_point and not cells.has_markers
-        )
-    source.floats.clear()
+        source.number_types.clear()
+        for name, cells in columns.items():
+            if cells.number_type is not None:
+                source.number_types[name] = cells.number_type
+    source.number_types.clear()
     if not rows:
         raise DataError("The table has column names, but no rows of data.")
 

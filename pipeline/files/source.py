@@ -19,8 +19,8 @@ class Source:
     categorical: frozenset[str] = frozenset()  # columns that the file itself declares so
     notes: list[str] = field(default_factory=list)  # complete once the batches have been read
     # The consumer keeps here the columns whose spelling it no longer needs. A text reader may
-    # then hand them over as numbers, which is faster.
-    floats: set[str] = field(default_factory=set)
+    # then hand them over as numbers of these types, which is faster.
+    number_types: dict[str, pa.DataType] = field(default_factory=dict)
 
 
 def text_batch(rows: list[list[str | None]]) -> Batch:

@@ -1,6 +1,7 @@
 """Cells of any origin, as Arrow arrays and as text."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ GAPS_OR_LABELS = frozenset({"na", "none"})
 VALUE_GAPS = (
     GAPS | GAPS_OR_LABELS | {"-", "--", "---", "–", "—", ".", "..", "n.a.", "missing", "unknown"}
 )
+_MIXTURES = ("mixed", "mixed-integer", "date")
 
 
 def is_null(cell: Any) -> bool:
@@ -35,18 +37,23 @@ def spell(cell: Any) -> str:
         return ""
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
+    if isinstance(cell, timedelta):
+        cell = cell.total_seconds()
     return str(cell).removesuffix(".0")
 
 
 def to_arrow(cells: "pd.Series[Any] | list[Any]") -> pa.Array:
     """Cells of one type keep it; a mixture becomes text."""
-    # Arrow would take a 5 among dates for a date.
-    if pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer") and _holds_objects(cells):
+    # Arrow would take a 5 among dates for a date, and drop the time of a datetime among them.
+    if _holds_objects(cells) and pd.api.types.infer_dtype(cells) in _MIXTURES:
         return _spell_all(cells)
     try:
         array = pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError, ValueError):
-        array = _spell_all(cells)
+        return _spell_all(cells)
+    # Arrow would show pandas' periods and intervals as the numbers that store them.
+    if isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
+        return _spell_all(cells)
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 

@@ -22,11 +22,8 @@ _INFINITY = re.compile(r"[+-]?(?:inf|infinity|∞)", re.IGNORECASE)
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
 # Groups are of three digits, or of two and then three as in India.
 _DIGITS = {
-    mark: re.compile(
-        rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}(?!,))"
-        rf"(?:[{mark}]\d*)?"
-    )
-    for mark, group in (".,", ",.")
+    ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?"),
+    ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d*)?"),
 }
 _PLAIN = {mark: rf"^-?(?:[0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)$" for mark in ".,"}
 
