@@ -1,0 +1,2 @@
+# Your own table: give dataset.path and dataset.target.
+path: null

@@ -1,0 +1,3 @@
+method: auto
+folds: auto
+keep_copies_together: true

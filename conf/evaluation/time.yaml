@@ -1,0 +1,2 @@
+method: time
+folds: 5

@@ -1,0 +1,9 @@
+# @package _global_
+defaults:
+  - override /dataset: ionosphere
+  - override /model: wide_dropout
+  - override /trainer: default
+  - override /evaluation: kfold
+
+evaluation:
+  shuffle: false

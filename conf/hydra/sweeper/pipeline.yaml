@@ -1,0 +1,2 @@
+_target_: hydra_plugins.pipeline_sweeper.PipelineSweeper
+params: null

@@ -1,0 +1,10 @@
+defaults:
+  - override /trainer: auto
+
+units: auto
+dropout: 0.1
+activation: silu
+initializer: glorot_uniform
+embedding: auto
+ensemble: auto
+input_scale: quantile

@@ -1,0 +1,2 @@
+units: [128]
+initializer: glorot_uniform

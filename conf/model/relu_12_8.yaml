@@ -1,0 +1,2 @@
+units: [12, 8]
+initializer: glorot_uniform

@@ -1,0 +1,3 @@
+units: [20, 5]
+activation: tanh
+initializer: glorot_uniform

@@ -1,0 +1,2 @@
+units: [50, 10]
+dropout: 0.4

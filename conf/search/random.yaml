@@ -1,0 +1,6 @@
+# @package _global_
+search:
+  sampler: random
+
+hydra:
+  mode: MULTIRUN

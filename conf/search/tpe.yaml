@@ -1,0 +1,6 @@
+# @package _global_
+search:
+  sampler: tpe
+
+hydra:
+  mode: MULTIRUN

@@ -1,0 +1,1 @@
+"""Stage 5: score the trained folds on their held-out rows."""

@@ -1,0 +1,1 @@
+"""Stage 2: split the rows into folds, and fit each fold's encoder on its training rows."""

@@ -1,0 +1,14 @@
+"""The share of the learning rate to use, by how far training has got, from 0 to 1."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pipeline.load.table import Array
+
+SCHEDULES: dict[str, Callable[[Array], Array]] = {
+    "constant": np.ones_like,
+    "cosine": lambda done: (1 + np.cos(np.pi * done)) / 2,
+    "linear": lambda done: 1 - done,
+    "exponential": lambda done: 0.01**done,
+}
