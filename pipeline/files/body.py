@@ -13,9 +13,7 @@ from .names import listing
 from .source import Batch
 from .spellings import is_word
 
-_TOTAL = re.compile(
-    r"(?:grand )?totals?:?|sum|summe|gesamt|totale|totaal|average|mean", re.IGNORECASE
-)
+_TOTAL = re.compile(r"(?:grand )?totals?:?|sum|summe|gesamt|totale|totaal", re.IGNORECASE)
 _REMARK = re.compile(r"[*#]+ |```|\w+(?: \w+)?: ")
 
 
@@ -100,9 +98,11 @@ class Body:
 def _total(batch: Batch, unwanted: set[int]) -> dict[int, str]:
     """The last row, if it sums up the others."""
     last = next((row for row in reversed(range(len(batch[0]))) if row not in unwanted), 0)
-    if last < 2 or not _TOTAL.fullmatch(text := _first_cell(batch, last)):
+    texts = ((cells, spell(cells[last].as_py()).strip()) for cells in batch)
+    cells, text = next(((cells, text) for cells, text in texts if text), (batch[0], ""))
+    if last < 2 or not _TOTAL.fullmatch(text):
         return {}
-    is_a_label = len(_rows_equal_to(batch[:1], [text])) > 1
+    is_a_label = len(_rows_equal_to([cells], [text])) > 1
     return {} if is_a_label else {last: text}
 
 

@@ -20,7 +20,7 @@ from .dialect import find_dialect
 from .layout import find_layout
 from .options import ReadOptions
 from .source import Batch, Source, text_batch, text_bytes
-from .spellings import is_word
+from .spellings import is_value, is_word
 
 _SAMPLE_LINES = 1000
 _SAMPLE_CHARACTERS = 2**20
@@ -135,13 +135,20 @@ class _TextTable:
         """Whether a cell's lines are the rows that a quote left open has swallowed."""
         separator, last = self.dialect.separator, self.width - 1
         first, *later = cell.rstrip("\n").split("\n")
-        if not later or first.count(separator) < last - position:
+        if not later or not last or first.count(separator) != last - position:
             return False
-        # Prose has commas too, but puts a space after them.
-        counts = [line.count(separator) - line.count(", ") * (last < 5) for line in later]
-        if len(later) == 1:
-            return last > 1 and counts[0] in (position, last) and counts[0] > 1
-        return 2 * sum(count >= last for count in counts[:-1]) > len(later) - 1 and last > 0
+        rows = [
+            [""] * position + first.split(separator),
+            *(line.split(separator) for line in later),
+        ]
+        whole = [row for row in rows[1:] if len(row) == self.width]
+        if not self.layout.typed:
+            return len(whole) >= max(3, len(later) - 1) and ", " not in cell
+        # Prose has commas too, but not with numbers just where the table has them.
+        cells = [row[i].strip() for row in rows for i in self.layout.typed if i < len(row)]
+        values = sum(map(is_value, cells))
+        fits = len(whole) >= len(later) - 1 and len(rows[-1]) in (position + 1, self.width)
+        return (fits or len(whole) > 10) and values >= max(len(cells) / 2, 1 if whole else 2)
 
     def _has_row_names(self, rows: list[list[str]], sample: list[str]) -> bool:
         """R and pandas print row names in a first column that the header does not count."""

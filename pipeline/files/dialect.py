@@ -74,7 +74,7 @@ def find_dialect(lines: Sequence[str], separator: str | None, names: Sequence[st
     else:
         separators = [mark for mark in (*"\t;,|", SPACES, WIDE_SPACES) if mark in text]
         separators.append(_NO_SEPARATOR)
-    quotes = ['"', "'"] if re.search(r"(?m)(?:^|[,;\t|] ?)'.*'(?:$|[,;\t|])", text) else ['"']
+    quotes = ['"', "'"] if re.search(r"(?m)(?:^|[,;\t|] ?)'.{0,200}'(?:$|[,;\t|])", text) else ['"']
     escapes = [None, "\\"] if '\\"' in text else [None]
     body = [line for line in lines if not line.startswith(("# ", "#\n", "```"))] or lines
     choices = [Dialect(*each) for each in product(separators, quotes, escapes)]

@@ -51,7 +51,7 @@ def _merge_spellings(labels: Counter[str], name: str, notes: list[str]) -> Count
     variants = []
     for label in sorted(labels, key=lambda label: (-labels[label], label)):
         key = label if keep_case and len(label) == 1 else fold_label(label)
-        usual = spellings.setdefault(re.sub(r"^(-?\d+)[.,]00?$", r"\1", key), label)
+        usual = spellings.setdefault(re.sub(r"^\+?(-?\d+)(?:[.,]00?)?$", r"\1", key), label)
         merged[usual] += labels[label]
         if usual != label:
             variants.append(label)

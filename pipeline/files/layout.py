@@ -25,8 +25,12 @@ class Layout:
     positions: list[int]  # of the columns; any other position must be empty
     names: list[str]
     width: int  # the usual number of cells in a data row
-    starts_with_value: bool  # whether the first column holds numbers or dates
+    typed: list[int]  # the positions that hold numbers or dates
     notes: list[str]
+
+    @property
+    def starts_with_value(self) -> bool:
+        return self.positions[0] in self.typed
 
 
 def find_layout(rows: list[Row], options: ReadOptions, known: Sequence[str]) -> Layout:
@@ -55,7 +59,7 @@ def find_layout(rows: list[Row], options: ReadOptions, known: Sequence[str]) -> 
         header = _without_comment_mark(header, top.width)
         positions = [i for i, name in enumerate(header) if name or _is_used(rows[start:], i)]
         names = unique_names([header[i] for i in positions], known)
-    return Layout(start, header, positions, names, top.width, positions[0] in top.typed, notes)
+    return Layout(start, header, positions, names, top.width, top.typed, notes)
 
 
 class _Top:
@@ -104,7 +108,7 @@ class _Top:
             return False
         if len(words) > 1 or any(word.startswith(("(", "[")) for word in words):
             return True
-        return len(row) > 1 and set(row) <= {*words, "", "-"}
+        return len(row) > 1 and all(cell in words or not cell.strip("-:") for cell in row)
 
     def _is_unique(self, index: int) -> bool:
         """Whether the row's first cell is not a label that other rows have too."""

@@ -18,6 +18,7 @@ _DECORATED = re.compile(
     rf"(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.,])?)(?P<power>[eE][+-]?\d+)? ?(?:%|{CURRENCY})?",
     re.ASCII,
 )
+_LONGEST = 400  # the largest float has 309 digits
 _INFINITY = re.compile(r"[+-]?(?:inf|infinity|∞)", re.IGNORECASE)
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
 # Groups are of three digits, or of two and then three as in India.
@@ -30,6 +31,8 @@ _PLAIN = {mark: rf"^-?(?:[0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)$" for mark in ".,
 
 def to_number(text: str, decimal: str) -> float | None:
     """The number that trimmed `text` spells with this decimal mark, if any. `45%` is 45."""
+    if len(text) > _LONGEST:
+        return None
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
     if text.startswith("(") and text.endswith(")"):

@@ -60,6 +60,7 @@ SAME = {
     "single quotes": CLEAN.replace("New York", "'New York'"),
     "quoted and aligned": CLEAN.replace(",", " ").replace("New York", '"New York"'),
     "widely aligned": CLEAN.replace(",", "   "),
+    "Markdown": (HEADER + "---,--:,--:,:-:\n" + ROWS).replace(",", " | "),
     "code fence": f"```csv\n{CLEAN}```\n",
     "NumPy's header": "# " + CLEAN,
 }
@@ -127,6 +128,8 @@ def test_quoted_cells_hold_separators_and_lines(read):
         (HEADER + ROWS + 'Bern,"1,2,no\n' + ROWS, "Line 6 opens a quote"),
         (CLEAN + "city,price,size,sold\n" + ROWS, "second header on line 6"),
         ("a b c\n1 2 3\n4   6\n7 8 9\n", "Line 3 has 2 values"),
+        ('a,y\n1,"x\n2,z\n', "Line 2 opens a quote"),
+        ('a,t,y\n1,"one,b\n2,x,a\n3,two",a\n4,x,b\n5,q,a\n', "Line 2 opens a quote"),
         ("", "empty"),
         (HEADER, "no rows"),
         ("<!DOCTYPE html><html></html>", "web page"),
