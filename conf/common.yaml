@@ -25,4 +25,5 @@ hydra:
         python -m pipeline.describe dataset=file dataset.path=churn.csv dataset.target=Churn
         python -m pipeline.compare tracking.experiment=churn
         python -m pipeline.predict run=RUN input=new.csv output=scored.csv
+        python -m pipeline.serve run=RUN
     footer: Add --hydra-help for Hydra's own flags.

@@ -14,7 +14,7 @@ from pipeline.config.compose import compose, config_dir_flags, to_settings
 from pipeline.config.quoting import spell
 from pipeline.config.validate import parse_config
 from pipeline.evaluate.held_out import HeldOut
-from pipeline.jobs.job import Job, run_name, shareable
+from pipeline.job import Job, run_name, shareable
 from pipeline.jobs.local import LocalRunner
 from pipeline.jobs.session import run_one
 from pipeline.load.source import locate

@@ -21,10 +21,10 @@ def compare(composed: DictConfig) -> None:
         check_metric(metric)
 
     from pipeline.publishing import HELD_OUT, RESULT
+    from pipeline.ranking.leaderboard import Trial, make_boards
     from pipeline.report.leaderboard import leaderboard_text
     from pipeline.result import Summary
     from pipeline.sweep.files import write_leaderboard
-    from pipeline.sweep.leaderboard import Trial, make_boards
     from pipeline.tracking.lookup import download_finished
 
     with tempfile.TemporaryDirectory() as scratch:

@@ -23,13 +23,11 @@ def predict(composed: DictConfig) -> None:
     if output.exists() and any(map(output.samefile, source_files(source))):
         raise ConfigError(f"output={output} is the input, which is never overwritten.")
 
-    from pipeline.portable.manifest import Manifest
     from pipeline.portable.model import Model
     from pipeline.scoring.batch import predict_file
     from pipeline.scoring.loading import model_folder
 
     with model_folder(config.run, config.tracking.uri) as folder:
-        Manifest.read(folder)  # a bad one is refused without waiting for TensorFlow
         start_tensorflow(threads_per_op=1)
         model = Model(folder)
     found = predict_file(model, source, output, config.dataset)

@@ -11,7 +11,7 @@ from pipeline.commands import leave, run_command
 from pipeline.config.compose import config_dir_flags, to_settings
 from pipeline.config.schema import Config
 from pipeline.config.validate import parse_config
-from pipeline.jobs.job import Job, run_name, shareable
+from pipeline.job import Job, run_name, shareable
 from pipeline.jobs.local import LocalRunner
 from pipeline.jobs.session import run_one
 from pipeline.load.source import locate

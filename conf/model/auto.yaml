@@ -1,10 +1,12 @@
+# @package _global_
 defaults:
   - override /trainer: auto
 
-units: auto
-dropout: 0.1
-activation: silu
-initializer: glorot_uniform
-embedding: auto
-ensemble: auto
-input_scale: quantile
+model:
+  units: auto
+  dropout: 0.1
+  activation: silu
+  initializer: glorot_uniform
+  embedding: auto
+  ensemble: auto
+  input_scale: quantile

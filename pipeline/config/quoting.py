@@ -56,7 +56,7 @@ def _spell_value(value: object) -> str:
     if isinstance(value, dict):
         return "{" + ",".join(f"{k}:{_spell_value(v)}" for k, v in value.items()) + "}"
     if isinstance(value, str) and not _PLAIN.fullmatch(value):
-        return QuotedString(value, Quote.double).with_quotes()
+        return QuotedString(value.replace("${", r"\${"), Quote.double).with_quotes()
     return str(value)
 
 

@@ -61,7 +61,7 @@ class DatasetConfig(LayoutConfig):
     query: str | None
     scale: Scale
     scale_target: bool
-    decimal: Literal[".", ","] | None
+    decimal: Literal["point", "comma", ".", ","] | None
     date_format: str | None
 
 
@@ -145,6 +145,12 @@ class PredictConfig(Section):
     input: Text | None
     output: Text | None
     dataset: LayoutConfig
+    tracking: TrackingConfig
+
+
+class ServeConfig(Section):
+    run: Text | None
+    port: int = Field(ge=1, le=65_535)
     tracking: TrackingConfig
 
 

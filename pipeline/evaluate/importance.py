@@ -55,4 +55,4 @@ def _rises(trained: Trained, fold: Fold, limit: int) -> Array:
         for each in np.split(outputs, len(variants)):
             found = Predictions(table.truth[rows], each, each[:, 0], table.positive)
             losses.append(score(importance_metric(table.task), found))
-    return np.array(losses[1:]) - losses[0]
+    return np.subtract(losses[1:], losses[0], dtype=float)

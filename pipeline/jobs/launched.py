@@ -14,8 +14,8 @@ from pipeline.config.compose import to_settings
 from pipeline.config.quoting import spell
 from pipeline.config.schema import Config
 from pipeline.config.validate import parse_config
+from pipeline.job import Job
 from pipeline.jobs.events import Event, Finished, Started
-from pipeline.jobs.job import Job
 from pipeline.jobs.worker import attempt
 from pipeline.load.source import locate
 from pipeline.portable.errors import DataError, PipelineError, TrainingError

@@ -11,8 +11,8 @@ import psutil
 
 from pipeline import cores
 from pipeline.config.schema import Config
+from pipeline.job import Job
 from pipeline.jobs.events import Event, Finished
-from pipeline.jobs.job import Job
 from pipeline.jobs.process import WorkerProcess, take_worker
 from pipeline.portable.errors import TrainingError
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
 from pipeline.config.schema import Config
+from pipeline.job import Job
 from pipeline.jobs.events import Advanced, Event, Finished, Started
-from pipeline.jobs.job import Job
 from pipeline.portable.errors import PipelineError, TrackingError
 
 if TYPE_CHECKING:

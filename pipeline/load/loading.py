@@ -91,8 +91,8 @@ def _with_target(
 def _task(config: DatasetConfig, target: Column, truth: Array) -> Task:
     if target.type not in ("numeric", "categorical"):
         raise DataError(
-            f"The target {target.name!r} holds {target.type} values, such as {str(truth[0])[:40]!r}."
-            " Choose a column of numbers or labels, or set dataset.task=multiclass."
+            f"The target {target.name!r} holds {target.type} values, such as "
+            f"{str(truth[0])[:40]!r}. Choose numbers or labels, or set dataset.task=multiclass."
         )
     if (truth == truth[0]).all():
         value = target.categories[truth[0]] if target.categories else truth[0].item()

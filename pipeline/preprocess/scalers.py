@@ -56,7 +56,7 @@ def _quantiles(ordered: Array, known: Array, shares: Array) -> Array:
     place = np.maximum(known - 1, 0)[:, None] * shares
     below = np.take_along_axis(ordered, np.floor(place).astype(int), axis=1)
     above = np.take_along_axis(ordered, np.ceil(place).astype(int), axis=1)
-    return np.nan_to_num(below + (above - below) * (place % 1))
+    return np.asarray(np.nan_to_num(below + (above - below) * (place % 1)))
 
 
 def _shifted(scaler: Scaler, centre: Array, spread: Array) -> Scaler:
@@ -74,7 +74,7 @@ def _standardised(scaler: Scaler, numbers: Array) -> Scaler:
 def _best_power(column: Array) -> float:
     from scipy.stats import yeojohnson_normmax
 
-    if column.min() == column.max():
+    if column.min() == column.max() or np.abs(column).max() > 1e30:
         return 1.0
     # Beyond this range, large values are all bent onto the same float.
     reach = min(5.0, 20 / max(np.log1p(np.abs(column).max()), 1e-9))

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from pipeline.jobs.job import short_name
+from pipeline.job import short_name
+from pipeline.ranking.leaderboard import Board, Failure
 from pipeline.report import wording
 from pipeline.report.leaderboard_plots import effect_plots, interval_plots
 from pipeline.report.pages import render
 from pipeline.report.run_text import mlflow_hint, nearby
 from pipeline.report.text import number, some, table, wrapped
-from pipeline.sweep.leaderboard import Board, Failure
 
 _ROWS_SHOWN = 30
 

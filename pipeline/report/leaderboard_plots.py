@@ -5,9 +5,9 @@ import pandas as pd
 from markupsafe import Markup
 
 from pipeline.config.metrics import limits
+from pipeline.ranking.leaderboard import Board
 from pipeline.report.charts import BLUE, GREY, ORANGE, Plot, label, svg
 from pipeline.report.text import number, shorten
-from pipeline.sweep.leaderboard import Board
 
 _WIDTH = 280
 # With more values than this, a numeric key gets a true axis.

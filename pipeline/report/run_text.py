@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from pipeline.jobs.job import without_password
+from pipeline.job import without_password
 from pipeline.report import wording
 from pipeline.report.text import number, percent, table, wrapped
 from pipeline.result import Summary

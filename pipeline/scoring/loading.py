@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pipeline.portable.errors import ModelError
-from pipeline.portable.manifest import MANIFEST
+from pipeline.portable.manifest import MANIFEST, Manifest
 from pipeline.portable.model import Model
 
 
@@ -20,6 +20,14 @@ def load_model(run: str | os.PathLike[str], tracking_uri: str | None = None) -> 
 
 @contextmanager
 def model_folder(run: str, tracking_uri: str | None) -> Iterator[Path]:
+    """The model's folder. A damaged or newer one is refused without waiting for TensorFlow."""
+    with _located(run, tracking_uri) as folder:
+        Manifest.read(folder)
+        yield folder
+
+
+@contextmanager
+def _located(run: str, tracking_uri: str | None) -> Iterator[Path]:
     path = Path(run).expanduser()
     if not path.exists() and re.fullmatch(r"[0-9a-f]{32}|(models|runs):/.+", run):
         from pipeline.tracking.lookup import download_model

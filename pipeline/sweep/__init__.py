@@ -1,1 +1,1 @@
-"""Many configurations: choosing them, running them, and saying which is really better."""
+"""Many configurations: choosing them, running them, and writing their leaderboard."""

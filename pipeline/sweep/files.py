@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.publishing import REPORT, publishing, write_json
+from pipeline.ranking.leaderboard import Board, Entry, Failure
 from pipeline.report.leaderboard import leaderboard_page
 from pipeline.report.wording import rerun_command
-from pipeline.sweep.leaderboard import Board, Entry, Failure
 
 LEADERBOARD = "leaderboard.json"
 

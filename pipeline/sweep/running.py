@@ -6,10 +6,10 @@ import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from pipeline.jobs.job import Job, shareable, short_name
+from pipeline.job import Job, shareable, short_name
 from pipeline.jobs.session import Record, Runner, follow, reuse
+from pipeline.ranking.leaderboard import Board, Failure, Trial, make_boards
 from pipeline.sweep.files import write_leaderboard
-from pipeline.sweep.leaderboard import Board, Failure, Trial, make_boards
 from pipeline.tracking.tracker import Tracker
 
 

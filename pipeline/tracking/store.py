@@ -11,7 +11,7 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
-from pipeline.jobs.job import without_password
+from pipeline.job import without_password
 from pipeline.portable.errors import TrackingError
 from pipeline.startup import environment
 

@@ -11,7 +11,7 @@ from mlflow.exceptions import MlflowException
 
 from pipeline.config.schema import Config
 from pipeline.config.validate import Settings, as_settings, flatten
-from pipeline.jobs.job import Job
+from pipeline.job import Job
 from pipeline.portable.errors import TrackingError
 from pipeline.result import Result
 from pipeline.tracking.entities import as_metrics, as_params, run_points
@@ -89,7 +89,7 @@ class Tracker:
                 self._client.set_terminated(run_id, "FAILED")
 
     def open_sweep(self, experiment: str, name: str, key: str, resume: bool) -> None:
-        """Make later runs of the experiment children of one parent: the same sweep's, if it has one."""
+        """Give the experiment's later runs a parent: the same sweep's earlier one, if any."""
         if experiment in self._parents:
             return
         self.prepare(experiment)
@@ -149,7 +149,7 @@ class Tracker:
         if self._client.get_experiment_by_name(name) is None:
             # Beside the store, and not in whichever folder the first run started in.
             store = sqlite_path(self._uri)
-            location = store and (store.parent / "mlruns").as_uri()
+            location = (store.parent / "mlruns").as_uri() if store else None
             with _already_existing_is_fine():
                 self._client.create_experiment(name, location)
         experiment = self._client.get_experiment_by_name(name)

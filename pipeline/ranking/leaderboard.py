@@ -16,8 +16,8 @@ from pipeline.evaluate.metrics import score
 from pipeline.evaluate.scores import by_fold, summarise
 from pipeline.load.table import Array
 from pipeline.publishing import HELD_OUT
+from pipeline.ranking import statistics
 from pipeline.result import Summary
-from pipeline.sweep import statistics
 
 
 @dataclass(frozen=True, eq=False)

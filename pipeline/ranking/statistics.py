@@ -84,7 +84,10 @@ class Bootstrap:
 def score_of_picking(resampled: Sequence[Array], direction: int) -> float:
     """Pick the best on each resample, and score it on the rows left out (Tsamardinos et al.)."""
     drawn, left_out = np.stack(resampled, axis=1)
-    picked = np.argmax(np.nan_to_num(direction * drawn, nan=-np.inf), axis=0)
+    merit = np.nan_to_num(direction * drawn, nan=-np.inf)
+    # Ties go to any of the tied. The first is the overall best, which knows the rows left out.
+    luck = np.random.default_rng(0).random(merit.shape)
+    picked = np.argmax(np.where(merit == merit.max(axis=0), luck, -1), axis=0)
     scores = left_out[picked, np.arange(len(picked))]
     scores = scores[np.isfinite(scores)]
     return float(scores.mean()) if len(scores) else math.nan

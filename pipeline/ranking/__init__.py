@@ -1,0 +1,1 @@
+"""Says which configuration is really better, and what it will score."""
