@@ -2,7 +2,7 @@
 
 import atexit
 import dataclasses
-import shlex
+import re
 import threading
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ import pandas as pd
 
 from pipeline.config.compose import compose, config_dir_flags, to_settings
 from pipeline.config.quoting import spell
+from pipeline.config.schema import Config
 from pipeline.config.validate import parse_config
 from pipeline.evaluate.held_out import HeldOut
 from pipeline.job import Job, run_name, shareable
@@ -105,8 +106,5 @@ def fit(
 
 def _split(text: str) -> list[str]:
     """One string may hold several overrides, but a value with spaces stays whole."""
-    try:
-        parts = shlex.split(text, posix=False)
-    except ValueError:
-        return [text]
-    return parts if all(part.partition("=")[0] and "=" in part for part in parts) else [text]
+    groups = "|".join([*Config.model_fields, "experiment", "hydra"])
+    return re.split(rf"\s+(?=[+~]*(?:{groups})(?:[./][\w./]+)?=(?!=))", text.strip())

@@ -35,9 +35,13 @@ def run_command(task: Callable[[DictConfig], None], config_name: str, kind: type
     gc.set_threshold(200_000)
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
+    # The task runs after Hydra's job, which on an error would print the overrides, passwords too.
+    composed: list[DictConfig] = []
     try:
         with config_errors(kind):
-            hydra.main(str(CONF), config_name, version_base="1.3")(task)()
+            hydra.main(str(CONF), config_name, version_base="1.3")(lambda c: composed.append(c))()
+        for config in composed:
+            task(config)
     except PipelineError as error:
         return _report(f"Error: {error}", 1)
     except OSError as error:

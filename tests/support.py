@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.error
 import urllib.request
@@ -85,7 +86,7 @@ def command(module, *arguments, ok=True, env=None):
 def background(*arguments, env=None):
     """A process that is ended, with its children, when the block is."""
     bin_first = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    with Path(f"process-{time.time_ns()}.log").open("w") as log:
+    with tempfile.NamedTemporaryFile("w") as log:
         process = subprocess.Popen(
             list(map(str, arguments)),
             stdout=log,

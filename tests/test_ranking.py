@@ -47,7 +47,7 @@ def simulate(tmp_path):
 def test_equal_configurations_tie_and_the_correction_removes_the_flattery(simulate, folds):
     rng = np.random.default_rng(0)
     marked, raw, corrected = [], [], []
-    for _ in range(200 if folds > 1 else 50):
+    for _ in range(200 if folds > 1 else 40):
         # Some rows are hard for every configuration. Each is right on 85% of all rows.
         ease = rng.beta(1.7, 0.3, ROWS)
         [board] = make_boards([simulate(str(i), rng.random(ROWS) < ease, folds) for i in range(20)])

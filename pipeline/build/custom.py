@@ -1,6 +1,6 @@
 """The user's own Keras model, from the function that `model._target_` names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import keras
@@ -41,7 +41,7 @@ def custom_network(
 
     with KERAS_LOCK:
         model = build()
-    parts = list(model._flatten_layers())
+    parts = list(_layers_in(model))
     _require_stock_layers(parts, config)
     check_parameters(model.count_params() * config.ensemble, f"model._target_={config.target}")
     compilable = all(isinstance(layer, _COMPILABLE) for layer in parts)
@@ -87,6 +87,13 @@ def _checked_model(
             f"{(None, outputs)}. End it with Dense(outputs)."
         )
     return keras.Model(inputs, raw)
+
+
+def _layers_in(layer: Any) -> Iterator[Any]:
+    """In order, through nested models and wrappers."""
+    yield layer
+    for inner in layer._flatten_layers(include_self=False, recursive=False):
+        yield from _layers_in(inner)
 
 
 def _without_final_activation(model: keras.Model) -> keras.Model:

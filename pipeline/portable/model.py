@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import random
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -79,6 +80,10 @@ def _load_network(path: Path, manifest: Manifest) -> Any:
         raise ModelError(f"The model is damaged: cannot read {path}: {error.strerror}.") from None
     if digest != manifest.network_sha256:
         raise ModelError(f"The model is damaged: {path} does not match its checksum.")
-    import keras
+    callers_state = random.getstate()  # Keras draws each new layer's seed from it
+    try:
+        import keras
 
-    return keras.saving.load_model(path, compile=False, safe_mode=True)
+        return keras.saving.load_model(path, compile=False, safe_mode=True)
+    finally:
+        random.setstate(callers_state)

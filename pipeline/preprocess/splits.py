@@ -70,7 +70,8 @@ def make_rule(table: Table, config: EvaluationConfig) -> Rule:
     each_row = np.arange(table.size)
     strata = np.zeros(table.size, int) if table.task == "regression" else table.truth[each_row]
     if config.column is None:
-        together = copies(table) if config.keep_copies_together else None
+        at_random = config.method in ("kfold", "holdout")
+        together = copies(table) if config.keep_copies_together and at_random else None
         return Rule(each_row if together is None else together, strata, in_time=False)
     if config.method == "group":
         return Rule(groups_by(table, config.column), strata, in_time=False)

@@ -119,6 +119,8 @@ def _rank(configurations: list[list[list[Trial]]], metric: str) -> Board:
     bootstrap = statistics.Bootstrap(np.concatenate(units))
     sign = direction(metric)
     measured = [_measure(splits, metric, bootstrap) for splits in configurations]
+    # Equal scores get the same order wherever the runs came from.
+    measured.sort(key=lambda each: each.trials[0].configuration)
     measured.sort(key=lambda each: np.nan_to_num(-sign * each.mean, nan=np.inf))
     best, one_split = measured[0], len(by_fold(first.scores[metric])) == 1
 

@@ -66,7 +66,7 @@ class Bootstrap:
         _, self._unit_of_row = np.unique(units, return_inverse=True)
         count = int(self._unit_of_row.max()) + 1
         rng = np.random.default_rng(0)
-        self._draws = np.empty((1000 if len(units) <= 2000 else 200, count), np.uint8)
+        self._draws = np.empty((500 if len(units) <= 2000 else 200, count), np.uint8)
         for sample in self._draws:
             sample[:] = np.bincount(rng.integers(count, size=count), minlength=count)
 
