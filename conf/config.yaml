@@ -49,12 +49,14 @@ model:
 trainer:
   optimizer: adam
   learning_rate: 0.001
+  beta_2: 0.999
   epochs: 100
   batch_size: 32
   schedule: constant
   weight_decay: null
   patience: null
   validation_size: 0.125
+  averaging: 0.0
   class_weight: null
   tensorboard: false
 

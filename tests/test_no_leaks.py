@@ -13,7 +13,7 @@ from pipeline.preprocess.folds import preprocess
 from pipeline.train.members import plan_members
 from pipeline.train.training import train
 
-SCALES = ["none", "standard", "minmax", "robust", "power", "quantile", "blend"]
+SCALES = ["none", "standard", "minmax", "robust", "power", "quantile", "rank"]
 EVALUATIONS = {
     "kfold": ["evaluation=kfold", "evaluation.folds=3"],
     "holdout": ["evaluation=holdout", "evaluation.test_size=0.5"],

@@ -95,7 +95,7 @@ def test_scalers_match_scikit_learn(scale, theirs):
     np.testing.assert_allclose(ours.T, theirs.fit_transform(numbers.T), atol=1e-4)
 
 
-@pytest.mark.parametrize("scale", ["standard", "minmax", "robust", "power", "quantile", "blend"])
+@pytest.mark.parametrize("scale", ["standard", "minmax", "robust", "power", "quantile", "rank"])
 def test_scalers_keep_order_and_stay_finite_on_awkward_columns(scale):
     rng = np.random.default_rng(0)
     numbers = np.sort([

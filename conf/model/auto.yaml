@@ -4,9 +4,9 @@ defaults:
 
 model:
   units: auto
-  dropout: 0.1
-  activation: silu
+  dropout: auto
+  activation: auto
   initializer: glorot_uniform
   embedding: auto
   ensemble: auto
-  input_scale: quantile
+  input_scale: rank

@@ -1,7 +1,9 @@
 optimizer: adamw
-learning_rate: 0.003
-weight_decay: 0.02
-schedule: cosine
+learning_rate: auto
+beta_2: 0.99
+weight_decay: 0.08
+schedule: warmup_cosine
+averaging: 0.15
 epochs: auto
 batch_size: auto
 patience: auto

@@ -12,6 +12,8 @@ from pipeline.build.dropout import CounterDropout, dropout_state
 from pipeline.build.network import KERAS_LOCK, Network, Weights, values_of
 from pipeline.config.schema import ModelConfig
 
+_WAVES, _RAMPS = 16, 48
+
 
 def dense_network(
     config: ModelConfig, shape: tuple[int, ...], numbers: int, outputs: int
@@ -73,15 +75,25 @@ def _apply_layers(
 
 
 def _with_embeddings(x: Any, numbers: int, size: int) -> Any:
-    """Beside each number, waves of learned frequency, which let the network follow sharp edges."""
+    """Beside each number, learned mixes of waves and of ramps, which can follow sharp edges."""
+    own, random = x[:, :numbers], keras.initializers
     phases = layers.EinsumDense(
         "bn,nk->bnk",
-        (numbers, size),
+        (numbers, _WAVES),
         bias_axes="nk",
-        kernel_initializer=keras.initializers.RandomNormal(stddev=1.0),
-        bias_initializer=keras.initializers.RandomUniform(-np.pi, np.pi),
-    )(x[:, :numbers])
-    return layers.Concatenate()([x, layers.Flatten()(keras.ops.cos(phases))])
+        kernel_initializer=random.RandomNormal(stddev=3.0),
+        bias_initializer=random.RandomUniform(-np.pi, np.pi),
+    )(own)
+    # Ramps from -1 to 1, side by side over the scaled range from -2 to 2.
+    middles = np.arange(1 - _RAMPS, _RAMPS, 2, dtype="float32")
+    ramps = keras.ops.clip(keras.ops.expand_dims(own * (_RAMPS / 2), -1) - middles, -1, 1)
+
+    def mixed(basis: Any, initializer: Any) -> Any:
+        mix = layers.EinsumDense("bnk,nkd->bnd", (numbers, size), kernel_initializer=initializer)
+        return layers.Flatten()(mix(basis))
+
+    waves = mixed(keras.ops.cos(phases), random.RandomNormal(stddev=_WAVES**-0.5))
+    return layers.Concatenate()([x, waves, mixed(ramps, "zeros")])
 
 
 def _initial_weights(model: keras.Model, dropout: float, seed: int) -> Weights:

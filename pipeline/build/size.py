@@ -9,7 +9,7 @@ MAX_PARAMETERS = 100_000_000
 
 
 def check_dense_size(config: ModelConfig, inputs: int, numbers: int, outputs: int) -> None:
-    widths = [inputs + numbers * config.embedding, *config.units, outputs]
+    widths = [inputs + 2 * numbers * config.embedding, *config.units, outputs]
     count = sum((before + 1) * after for before, after in pairwise(widths))
     check_parameters(count * config.ensemble, f"model.units={config.units} on {inputs:,} inputs")
 

@@ -20,7 +20,7 @@ Name = Annotated[Text, Field(min_length=1, max_length=250)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 
 Task = Literal["binary", "multiclass", "regression"]
-Scale = Literal["none", "standard", "minmax", "robust", "power", "quantile"]
+Scale = Literal["none", "standard", "minmax", "robust", "power", "quantile", "rank"]
 Method = Literal["kfold", "holdout", "group", "time", "test", "train"]
 Activation = Literal[
     "relu", "tanh", "sigmoid", "elu", "selu", "gelu", "silu", "swish", "mish", "leaky_relu",
@@ -87,12 +87,14 @@ class ModelConfig(Section):
 class TrainerConfig(Section):
     optimizer: Literal["adam", "adamw", "rmsprop", "sgd"]
     learning_rate: float = Field(gt=0)
+    beta_2: Share
     epochs: int = Field(ge=1, le=100_000)
     batch_size: int = Field(ge=1)
-    schedule: Literal["constant", "cosine", "linear", "exponential"]
+    schedule: Literal["constant", "cosine", "linear", "exponential", "warmup_cosine"]
     weight_decay: Annotated[float, Field(ge=0, le=1000)] | None
     patience: Annotated[int, Field(ge=1)] | None
     validation_size: float = Field(ge=0.01, le=0.5)
+    averaging: float = Field(ge=0, le=1)
     class_weight: Literal["balanced"] | dict[Text, Annotated[float, Field(gt=0, le=1e6)]] | None
     tensorboard: bool
 

@@ -18,6 +18,9 @@ SectionT = TypeVar("SectionT", bound=Section)
 # The keys that accept `auto`, each with a valid value that stands in until it is decided.
 _STAND_INS: Settings = {
     "model.units": [1],
+    "model.dropout": 0.0,
+    "model.activation": "relu",
+    "trainer.learning_rate": 0.001,
     "model.embedding": 0,
     "model.ensemble": 1,
     "trainer.epochs": 1,

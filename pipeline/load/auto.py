@@ -1,12 +1,12 @@
 """Decides each `auto` setting from the loaded table, once."""
 
-import math
 
 from pipeline.config.metrics import check_metric
 from pipeline.config.quoting import spell
 from pipeline.config.schema import Config
 from pipeline.config.validate import Settings, as_settings, decide, parse_config, with_values
 from pipeline.files import require_columns
+from pipeline.load.sizing import network_for
 from pipeline.load.structure import ordering_date, repeating_id
 from pipeline.load.table import Table
 from pipeline.portable.errors import DataError
@@ -18,7 +18,7 @@ _FOLDS_UP_TO = 20_000
 def settle(config: Config, table: Table) -> tuple[Config, Table]:
     """The config with no `auto` left, and the table as that config uses it."""
     choices = {
-        **_network_for(table),
+        **network_for(table),
         "evaluation.metric": "rmse" if table.task == "regression" else "log_loss",
         "evaluation.folds": 10 if table.size <= _TEN_FOLDS_UP_TO else 5,
     }
@@ -67,15 +67,3 @@ def _split_for(table: Table) -> tuple[Settings, str]:
         f"no id repeats. To change that, set {spell('evaluation', other)}, or evaluation=group or "
         "evaluation=time with evaluation.column=NAME."
     )
-
-
-def _network_for(table: Table) -> Settings:
-    batch = min(256, max(32, 2 ** round(math.log2(table.size / 16))))
-    return {
-        "model.units": [128, 128],
-        "model.embedding": 0 if table.image_shape else 8,
-        "model.ensemble": 8,
-        "trainer.batch_size": batch,
-        "trainer.epochs": 40,
-        "trainer.patience": 40,
-    }

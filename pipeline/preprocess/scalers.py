@@ -9,7 +9,7 @@ from pipeline.config.schema import Scale
 from pipeline.load.table import Array
 from pipeline.portable.encoder import Scaler, yeo_johnson
 
-_KNOTS = 128
+_KNOTS = 256
 
 
 def fit_scaler(numbers: Array, scale: Scale) -> Scaler:
@@ -35,6 +35,8 @@ def fit_scaler(numbers: Array, scale: Scale) -> Scaler:
             return _standardised(replace(plain, powers=powers), bent)
         case "quantile":
             return replace(plain, knots=_normal_knots(ordered, known))
+        case "rank":
+            return replace(plain, knots=[_rank_knots(column) for column in filled])
 
 
 def fit_image_scaler(pixels: Array, scale: Scale) -> Scaler:
@@ -90,3 +92,15 @@ def _normal_knots(ordered: Array, known: Array) -> list[list[list[float]]]:
         distinct, tie, ties = np.unique(points, return_inverse=True, return_counts=True)
         knots.append([distinct.tolist(), (np.bincount(tie, normal) / ties).tolist()])
     return knots
+
+
+def _rank_knots(column: Array) -> list[list[float]]:
+    """Like quantiles, but a value counts as the root of its rows, so a spike leaves others room."""
+    distinct, rows = np.unique(column, return_counts=True)
+    room = np.sqrt(rows)
+    ranks = (np.cumsum(room) - room / 2) / room.sum()
+    shown = np.unique(np.searchsorted(ranks, np.linspace(ranks[0], ranks[-1], _KNOTS)))
+    if len(distinct) <= _KNOTS:
+        shown = np.arange(len(distinct))
+    normal = np.array([NormalDist().inv_cdf(rank) for rank in ranks[shown]])
+    return [distinct[shown].tolist(), normal.tolist()]

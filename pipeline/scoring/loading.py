@@ -10,11 +10,16 @@ from pathlib import Path
 from pipeline.portable.errors import ModelError
 from pipeline.portable.manifest import MANIFEST, Manifest
 from pipeline.portable.model import Model
+from pipeline.startup import environment, native_log_hidden
 
 
 def load_model(run: str | os.PathLike[str], tracking_uri: str | None = None) -> Model:
     """Open a run's output folder, an MLflow run id, or a `models:/` URI."""
-    with model_folder(os.fspath(run), tracking_uri) as folder:
+    with (
+        model_folder(os.fspath(run), tracking_uri) as folder,
+        environment(TF_CPP_MIN_LOG_LEVEL="3"),
+        native_log_hidden(),
+    ):
         return Model(folder)
 
 

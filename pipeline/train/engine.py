@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from pipeline.build.network import KERAS_LOCK, Network, Weights
 from pipeline.config.schema import Task
-from pipeline.train.optimizers import Optimizer
+from pipeline.train.optimizers import Optimizer, Step
 
 
 class Data(NamedTuple):
@@ -22,6 +22,7 @@ class Epoch(NamedTuple):
     rates: Any  # (step, member): learning rates
     counts: Any  # (step, member): each member's own count of steps
     weight_decay: Any  # ()
+    beta_2: Any  # ()
 
 
 class Progress(NamedTuple):
@@ -162,7 +163,8 @@ def _descend(
         progress.moments,
         strict=True,
     ):
-        direction, new = optimizer.update(gradient, old, _along(count, value), _along(live, value))
+        step = Step(_along(count, value), _along(live, value), epoch.beta_2)
+        direction, new = optimizer.update(gradient, old, step)
         value = value - _along(rate, value) * (direction + epoch.weight_decay * value)
         trainable.append(variable.constraint(value[0])[None] if variable.constraint else value)
         moments.append(new)

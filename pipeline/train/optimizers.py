@@ -1,7 +1,6 @@
 """Keras's update rules, as pure functions, so that one program serves many threads.
 
-Each takes a gradient, its running moments, and per member `count` (steps so far, this one
-included) and `live` (0 on a padding step). It returns the direction to descend and new moments.
+Each takes a gradient and its running moments, and gives the direction to descend and new moments.
 """
 
 from collections.abc import Callable
@@ -13,31 +12,31 @@ Update = tuple[tf.Tensor, list[tf.Tensor]]
 _EPSILON = 1e-7
 
 
+class Step(NamedTuple):
+    count: tf.Tensor  # each member's steps so far, this one included
+    live: tf.Tensor  # 0 for a member on a padding step, else 1
+    beta_2: tf.Tensor
+
+
 class Optimizer(NamedTuple):
-    update: Callable[[tf.Tensor, list[tf.Tensor], tf.Tensor, tf.Tensor], Update]
+    update: Callable[[tf.Tensor, list[tf.Tensor], Step], Update]
     moments: int
     default_weight_decay: float = 0.0
 
 
-def _sgd(
-    gradient: tf.Tensor, moments: list[tf.Tensor], count: tf.Tensor, live: tf.Tensor
-) -> Update:
+def _sgd(gradient: tf.Tensor, moments: list[tf.Tensor], step: Step) -> Update:
     return gradient, moments
 
 
-def _rmsprop(
-    gradient: tf.Tensor, moments: list[tf.Tensor], count: tf.Tensor, live: tf.Tensor
-) -> Update:
-    square = moments[0] + (gradient * gradient - moments[0]) * (0.1 * live)
+def _rmsprop(gradient: tf.Tensor, moments: list[tf.Tensor], step: Step) -> Update:
+    square = moments[0] + (gradient * gradient - moments[0]) * (0.1 * step.live)
     return gradient * tf.math.rsqrt(square + _EPSILON), [square]
 
 
-def _adam(
-    gradient: tf.Tensor, moments: list[tf.Tensor], count: tf.Tensor, live: tf.Tensor
-) -> Update:
-    mean = moments[0] + (gradient - moments[0]) * (0.1 * live)
-    square = moments[1] + (gradient * gradient - moments[1]) * (0.001 * live)
-    correction = tf.sqrt(1 - tf.pow(0.999, count)) / (1 - tf.pow(0.9, count))
+def _adam(gradient: tf.Tensor, moments: list[tf.Tensor], step: Step) -> Update:
+    mean = moments[0] + (gradient - moments[0]) * (0.1 * step.live)
+    square = moments[1] + (gradient * gradient - moments[1]) * ((1 - step.beta_2) * step.live)
+    correction = tf.sqrt(1 - tf.pow(step.beta_2, step.count)) / (1 - tf.pow(0.9, step.count))
     return correction * mean / (tf.sqrt(square) + _EPSILON), [mean, square]
 
 

@@ -65,14 +65,15 @@ def train_stack(
     history = _History(len(members), config.patience)
     for index in range(config.epochs):
         rates, counts = rates_and_counts(config, shares, index)
-        epoch = Epoch(next(orders), shares, rates, counts, np.float32(decay))
+        epoch = Epoch(next(orders), shares, rates, counts, *np.float32([decay, config.beta_2]))
         if index == 0:
             program = epoch_program(
                 network, task, optimizer, (progress, tensors, as_tensors(epoch))
             )
         progress, loss = program(progress, tensors, epoch)
-        _, losses = forward(network, task, progress.weights, watch.inputs, watch.targets)
-        history.add(loss.numpy(), watch.mean(losses), progress.weights)
+        weights = _averaged(weights, progress.weights, 1 / (1 + config.averaging * index))
+        _, losses = forward(network, task, weights, watch.inputs, watch.targets)
+        history.add(loss.numpy(), watch.mean(losses), weights)
         if history.diverged:
             raise _divergence(config, index)
         advance(real)
@@ -80,10 +81,17 @@ def train_stack(
             advance(real * (config.epochs - index - 1))
             break
 
-    fitted = [history.fitted(members[i], i, progress.weights) for i in range(real)]
+    fitted = [history.fitted(members[i], i, weights) for i in range(real)]
     if not all(np.isfinite(value).all() for each in fitted for value in each.weights.trainable):
         raise _divergence(config, index)
     return fitted
+
+
+def _averaged(average: Weights, latest: Weights, share: float) -> Weights:
+    if share == 1:
+        return latest
+    pairs = zip(map(np.asarray, average.trainable), map(np.asarray, latest.trainable), strict=True)
+    return Weights([old + (new - old) * share for old, new in pairs], latest.state)
 
 
 def _encode(

@@ -21,7 +21,8 @@ from support import (
 
 SWEEP = [
     "--multirun", "dataset=file", "dataset.path=shop (1).csv", "dataset.target=y", "model=wide",
-    "evaluation.baselines=false", "evaluation.folds=3", "trainer.epochs=200", "model.dropout=0,0.1,0.2,0.3",
+    "evaluation.baselines=false", "evaluation.folds=3", "trainer.epochs=200",
+    "model.dropout=0,0.1,0.2,0.3",
 ]  # fmt: skip
 NODE = [
     "ray", "start", "--block", "--node-ip-address=127.0.0.1", "--num-cpus=1",
