@@ -35,13 +35,20 @@ def run_command(task: Callable[[DictConfig], None], config_name: str, kind: type
     gc.set_threshold(200_000)
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
-    # The task runs after Hydra's job, which on an error would print the overrides, passwords too.
-    composed: list[DictConfig] = []
+    failures: list[Exception] = []
+
+    def job(composed: DictConfig) -> None:
+        # For a job that raises, Hydra would print the overrides, passwords included.
+        try:
+            task(composed)
+        except (PipelineError, OSError) as error:
+            failures.append(error)
+
     try:
         with config_errors(kind):
-            hydra.main(str(CONF), config_name, version_base="1.3")(lambda c: composed.append(c))()
-        for config in composed:
-            task(config)
+            hydra.main(str(CONF), config_name, version_base="1.3")(job)()
+        if failures:
+            raise failures[0]
     except PipelineError as error:
         return _report(f"Error: {error}", 1)
     except OSError as error:

@@ -25,6 +25,7 @@ from support import (
 
 import pipeline
 from pipeline.config.schema import LayoutConfig
+from pipeline.ranking.leaderboard import Trial, make_boards
 from pipeline.result import Summary
 from pipeline.scoring.batch import predict_file
 
@@ -175,7 +176,10 @@ found.assign(plain=network(numpy.load("inputs.npy")).numpy()[:, 0]).to_csv("foun
 def test_what_earlier_releases_stored_still_opens(folder):
     rows = pd.read_csv(folder / "rows.csv", dtype=str, keep_default_na=False)
     assert_same(pipeline.load_model(folder).predict(rows), pd.read_csv(folder / "expected.csv"))
-    assert Summary.read(folder / "result.json").task == "multiclass"
+    summary = Summary.read(folder / "result.json")
+    [board] = make_boards([Trial(summary, summary.overrides, folder, reused=False)])
+    low, high = board.entries[0].interval
+    assert low < summary.scores["log_loss"]["mean"] < high
 
 
 def test_the_command_python_mlflow_and_http_agree_on_titanic(data_dir, workdir):

@@ -150,7 +150,7 @@ def _safe(text: str) -> Markup:
 def _span(values: Array) -> tuple[float, float]:
     finite = values[np.isfinite(values)]
     low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
-    margin = 0.02 * (high - low) if high - low > 1e-9 * abs(high) else 0.05 * abs(high) or 1.0
+    margin = 0.03 * (high - low) if high - low > 1e-9 * abs(high) else 0.05 * abs(high) or 1.0
     return low - margin, high + margin
 
 

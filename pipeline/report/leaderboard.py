@@ -115,8 +115,8 @@ def _conclusion(board: Board) -> str:
         else "The best is better than every other."
     )
     return (
-        f"{standing} Being picked flatters the best's score: expect {board.metric} "
-        f"{number(board.best_corrected)} on new data."
+        f"{standing} Allowing for its having been picked, expect {board.metric} "
+        f"{number(board.best_corrected)} from the best on new data."
     )
 
 
