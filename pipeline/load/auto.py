@@ -1,6 +1,5 @@
 """Decides each `auto` setting from the loaded table, once."""
 
-
 from pipeline.config.metrics import check_metric
 from pipeline.config.quoting import spell
 from pipeline.config.schema import Config

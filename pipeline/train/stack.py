@@ -65,7 +65,9 @@ def train_stack(
     history = _History(len(members), config.patience)
     for index in range(config.epochs):
         rates, counts = rates_and_counts(config, shares, index)
-        epoch = Epoch(next(orders), shares, rates, counts, *np.float32([decay, config.beta_2]))
+        epoch = Epoch(
+            next(orders), shares, rates, counts, np.float32(decay), np.float32(config.beta_2)
+        )
         if index == 0:
             program = epoch_program(
                 network, task, optimizer, (progress, tensors, as_tensors(epoch))
