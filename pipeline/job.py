@@ -82,7 +82,7 @@ def without_password(text: str) -> str:
 @cache
 def _our_code() -> str:
     libraries = [metadata.version(name) for name in ("keras", "numpy")]
-    return _digest(Path(__file__).parents[1].rglob("*.py")) + " ".join(libraries)
+    return _digest(Path(__file__).parent.rglob("*.py")) + " ".join(libraries)
 
 
 def _digest(files: Iterable[Path]) -> str:

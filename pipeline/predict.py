@@ -28,7 +28,7 @@ def predict(composed: DictConfig) -> None:
     from pipeline.scoring.loading import model_folder
 
     with model_folder(config.run, config.tracking.uri) as folder:
-        start_tensorflow(threads_per_op=1)
+        start_tensorflow(small_operations=True)
         model = Model(folder)
     found = predict_file(model, source, output, config.dataset)
 

@@ -53,8 +53,8 @@ def native_log_hidden() -> Iterator[None]:
             os.close(original)
 
 
-def start_tensorflow(threads_per_op: int) -> None:
-    """Only for processes that we own. `threads_per_op=0` lets an operation use every core."""
+def start_tensorflow(small_operations: bool) -> None:
+    """Only for processes that we own. Small operations are fastest on one thread, unrewritten."""
     with _importing:
         if "keras" in sys.modules:
             return
@@ -70,7 +70,9 @@ def start_tensorflow(threads_per_op: int) -> None:
         finally:
             sys.meta_path.remove(finder)
         tf.get_logger().setLevel("ERROR")
-        tf.config.threading.set_intra_op_parallelism_threads(threads_per_op)
+        if small_operations:
+            tf.config.threading.set_intra_op_parallelism_threads(1)
+            tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 
 
 @contextmanager

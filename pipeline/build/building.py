@@ -34,7 +34,7 @@ def build(config: ModelConfig, data: Prepared) -> Network:
 
 def start_for(config: ModelConfig) -> None:
     # Our own networks are fastest with a core for each group of members. A convolution is not.
-    start_tensorflow(threads_per_op=1 if config.target is None else 0)
+    start_tensorflow(small_operations=config.target is None)
 
 
 def _function(config: ModelConfig) -> Callable[..., Any]:

@@ -122,7 +122,8 @@ def _images(content: Content, options: ReadOptions) -> Parsed:
     task = "multiclass" if options.task == "auto" and labels.dtype.kind != "f" else options.task
     label_options = ReadOptions(target, task, missing=options.markers(target))
     table = _typed(open_frame(pd.DataFrame({target: labels})), label_options)
-    views = {str(index): pixels[:, index] for index in range(pixels.shape[1])}
+    # Copied, as every later step reads one column at a time.
+    views = {str(index): column for index, column in enumerate(pixels.T.copy())}
     return replace(
         table,
         columns={name: Column(name, "numeric") for name in views} | table.columns,

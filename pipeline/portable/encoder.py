@@ -120,7 +120,7 @@ class Encoder:
         """(row, input), as float32."""
         width = len(self.sources)
         inputs = np.empty((len(rows), width), np.float32) if out is None else out
-        step = max(_BLOCK // width, 2048)
+        step = max(_BLOCK // width, 2000) | 1  # transposing is five times slower at a power of two
         for start in range(0, len(rows), step):
             block = _as_slice(rows[start : start + step])
             self._encode_block(values, block, inputs[start : start + step])

@@ -27,10 +27,11 @@ def shuffled_rows(
 ) -> Iterator[Array]:
     """(step, member, batch) for each epoch. Padding repeats the member's own first rows."""
     generators = [np.random.default_rng([seed, 1]) for seed in seeds]
+    places = np.arange(steps * batch)
     while True:
         order = np.empty((len(rows), steps * batch), np.int32)
         for member, (own, rng) in enumerate(zip(rows, generators, strict=True)):
-            order[member] = np.resize(rng.permutation(own), steps * batch)
+            order[member] = rng.permutation(own).take(places, mode="wrap")
         yield np.ascontiguousarray(order.reshape(-1, steps, batch).swapaxes(0, 1))
 
 

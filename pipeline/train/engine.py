@@ -1,5 +1,6 @@
 """The one training loop. Every tensor of weights has the members on its first axis."""
 
+import math
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
@@ -31,7 +32,7 @@ class Progress(NamedTuple):
 
 
 # Compiling costs more than a small run, so programs are kept by what shapes them.
-_programs: dict[Hashable, Any] = {}
+_programs: dict[Hashable, Callable[..., Any]] = {}
 
 
 def epoch_program(
@@ -60,7 +61,7 @@ def epoch_program(
         )
         return progress, total / tf.math.count_nonzero(epoch.shares, (0, 2), dtype=tf.float32)
 
-    return _program(key, train_epoch, specs, network.compilable)
+    return _program(key, lambda: _trace(train_epoch, specs, network.compilable))
 
 
 def forward_program(
@@ -76,30 +77,25 @@ def forward_program(
     def spec(variable: Any) -> tf.TensorSpec:
         return tf.TensorSpec((None, *variable.shape), variable.dtype)
 
-    specs = (
-        Weights(
-            [*map(spec, model.trainable_variables)], [*map(spec, model.non_trainable_variables)]
-        ),
-        tf.TensorSpec((None, None, tf.TensorShape(model.input_shape[1:]).num_elements())),
-        tf.TensorSpec((None, None)),
-    )
-    # Not compiled: it runs on many shapes, each only briefly.
-    return _program(
-        (network.key, task, stacked),
-        lambda *args: _for_each_member(one, args, stacked),
-        specs,
-        False,
-    )
+    def trace() -> Callable[..., Any]:
+        variables = Weights(model.trainable_variables, model.non_trainable_variables)
+        specs = (
+            Weights(*([*map(spec, group)] for group in variables)),
+            tf.TensorSpec((None, None, math.prod(model.input_shape[1:]))),
+            tf.TensorSpec((None, None)),
+        )
+        # Not compiled: it runs on many shapes, each only briefly.
+        return _trace(lambda *args: _for_each_member(one, args, stacked), specs, compiled=False)
+
+    return _program((network.key, task, stacked), trace)
 
 
-def _program(
-    key: Hashable, function: Callable[..., Any], specs: Any, compiled: bool
-) -> Callable[..., Any]:
-    with KERAS_LOCK:
-        if key not in _programs:
-            _programs[key] = _trace(function, specs, compiled)
-        program: Callable[..., Any] = _programs[key]
-        return program
+def _program(key: Hashable, trace: Callable[[], Callable[..., Any]]) -> Callable[..., Any]:
+    # Checked before the lock too, so that one job's tracing does not stall another's epochs.
+    if key not in _programs:
+        with KERAS_LOCK:
+            _programs[key] = _programs.get(key) or trace()
+    return _programs[key]
 
 
 def _trace(function: Callable[..., Any], specs: Any, compiled: bool) -> Callable[..., Any]:
@@ -111,7 +107,10 @@ def _trace(function: Callable[..., Any], specs: Any, compiled: bool) -> Callable
     ).get_concrete_function(*tf.nest.flatten(specs))
 
     def call(*arguments: Any) -> Any:
-        flat = [tf.convert_to_tensor(value) for value in tf.nest.flatten(arguments)]
+        flat = [
+            value if isinstance(value, tf.Tensor) else tf.constant(value)
+            for value in tf.nest.flatten(arguments)
+        ]
         return traced._call_flat(flat, traced.captured_inputs)
 
     return call
