@@ -28,7 +28,7 @@ def predict(composed: DictConfig) -> None:
     from pipeline.scoring.loading import model_folder
 
     with model_folder(config.run, config.tracking.uri) as folder:
-        start_tensorflow(small_operations=True)
+        start_tensorflow(rewrite_graphs=False)
         model = Model(folder)
     found = predict_file(model, source, output, config.dataset)
 

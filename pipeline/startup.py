@@ -8,6 +8,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pipeline import cores
+
 # Keras imports these if it can, for features that we never use. They double its import time.
 _UNUSED = {"matplotlib", "scipy", "sklearn", "tensorboard"}
 _importing = threading.Lock()
@@ -53,8 +55,8 @@ def native_log_hidden() -> Iterator[None]:
             os.close(original)
 
 
-def start_tensorflow(small_operations: bool) -> None:
-    """Only for processes that we own. Small operations are fastest on one thread, unrewritten."""
+def start_tensorflow(rewrite_graphs: bool) -> None:
+    """Only for processes that we own. Rewriting pays for convolutions, not for dense layers."""
     with _importing:
         if "keras" in sys.modules:
             return
@@ -70,9 +72,9 @@ def start_tensorflow(small_operations: bool) -> None:
         finally:
             sys.meta_path.remove(finder)
         tf.get_logger().setLevel("ERROR")
-        if small_operations:
-            tf.config.threading.set_intra_op_parallelism_threads(1)
-            tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+        # XLA runs every program on this one pool, so a smaller one makes stacks wait in turn.
+        tf.config.threading.set_intra_op_parallelism_threads(cores.count())
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": not rewrite_graphs})
 
 
 @contextmanager

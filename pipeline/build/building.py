@@ -33,8 +33,7 @@ def build(config: ModelConfig, data: Prepared) -> Network:
 
 
 def start_for(config: ModelConfig) -> None:
-    # Our own networks are fastest with a core for each group of members. A convolution is not.
-    start_tensorflow(small_operations=config.target is None)
+    start_tensorflow(rewrite_graphs=config.target is not None)
 
 
 def _function(config: ModelConfig) -> Callable[..., Any]:

@@ -103,7 +103,7 @@ class LocalRunner:
 
 
 def _needs(job: Job) -> Hashable:
-    """A worker imports the user's code, and sets TensorFlow's threads for it, only once."""
+    """A worker imports the user's code, and sets TensorFlow up for it, only once."""
     if job.config.model.target is None:
         return _BUILT_IN
     return job.user_code, Path.cwd(), tuple(sys.path)
