@@ -91,7 +91,7 @@ def background(*arguments, env=None):
             list(map(str, arguments)),
             stdout=log,
             stderr=log,
-            env={**os.environ, "PATH": bin_first, **(env or {})},
+            env={**os.environ, "PATH": bin_first, "PYTHONUNBUFFERED": "1", **(env or {})},
             start_new_session=True,
         )
         process.output = lambda: Path(log.name).read_text()

@@ -14,6 +14,7 @@ from support import (
     background,
     command,
     free_port,
+    make_config,
     make_frame,
     read_json,
     run_stages,
@@ -37,6 +38,7 @@ def sweep(*arguments, folder="sweep", ok=True):
 
 def test_a_sweep_ranks_survives_a_failure_reuses_and_compares(workdir):
     fixed = ["trainer.epochs=20", "trainer.optimizer=sgd"]
+    fixed += ["tracking.uri=sqlite:///mlflow.db", "dataset.query=a03 > -2 and `class` != '$x'"]
     arguments = [*fixed, "trainer.learning_rate=0.1,1e30,1e-9,0.09"]
     done, board = sweep(*arguments, "tracking.register=best", ok=False)
     assert "1 of 4 configurations failed" in done.stderr
@@ -54,7 +56,9 @@ def test_a_sweep_ranks_survives_a_failure_reuses_and_compares(workdir):
         parent.info.run_id
     }
 
-    alone = run_stages(None, *shlex.split(board["command"])[3:])
+    winner = shlex.split(board["command"])[3:]
+    assert make_config(*winner).tracking.uri == "sqlite:///mlflow.db"
+    alone = run_stages(None, *winner)
     assert alone.summary.scores["accuracy"]["mean"] == board["runs"][0]["mean"]
 
     _, again = sweep(*arguments, folder="again", ok=False)

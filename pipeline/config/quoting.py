@@ -18,8 +18,8 @@ _LIST_KEYS = {
 _UNSWEPT_KEYS = {"dataset.query", "dataset.separator", "dataset.decimal", "hydra.sweep.dir"}
 
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
-# What Hydra reads as this very text without quotes.
-_PLAIN = re.compile(r"(?!(true|false|null|inf|nan)$)[a-z_/][\w./:-]*", re.ASCII | re.IGNORECASE)
+# What Hydra reads as this very text without quotes, and writes back unescaped in a sweep.
+_PLAIN = re.compile(r"(?!(true|false|null|inf|nan)$)[a-z_/][\w./-]*", re.ASCII | re.IGNORECASE)
 _ITEM = re.compile(rf"\s*(?:{_QUOTED.pattern})\s*(?=,|$)|[^,]+")
 _INTERPOLATION = re.compile(r"\$\{(oc\.|now:|hydra[.:]|dataset\.|seed\})")
 

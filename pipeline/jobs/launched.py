@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf, flag_override
 
 from pipeline.config.compose import to_settings
 from pipeline.config.quoting import spell
@@ -29,6 +29,11 @@ _BATCH = 64
 
 class LauncherRunner:
     def __init__(self, context: HydraContext, master: DictConfig) -> None:
+        # Ray's launcher would ask for a 79 MB store: an error on a cluster that is already running.
+        memory = "hydra.launcher.ray.init.object_store_memory"
+        if "ray" in master.hydra.launcher and OmegaConf.select(master, memory) is None:
+            with flag_override(master.hydra, "readonly", False):
+                OmegaConf.update(master, memory, None, force_add=True)
         self._launcher = Plugins.instance().instantiate_launcher(context, _run_remotely, master)
 
     def warm(self, config: Config) -> None:

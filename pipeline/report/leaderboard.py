@@ -27,9 +27,7 @@ class _View:
             f"{best.dataset}: {board.metric} for {best.target!r}, on {wording.evaluation_of(best)}"
             + (f", over {seeds} seeds." if seeds > 1 else ".")
         )
-        shared = set.intersection(*(set(entry.overrides) for entry in entries))
-        own = [[o for o in e.overrides if o not in shared or len(entries) == 1] for e in entries]
-        self.names = [short_name(overrides) or "(defaults)" for overrides in own]
+        self.names = _names([entry.overrides for entry in entries])
         self.standings = ["best", *("tied" if entry.tied else "worse" for entry in entries[1:])]
         self.p_values = [_p_text(entry.p_value) for entry in entries]
         self.command = wording.rerun_command(entries[0].trials[0].overrides)
@@ -69,15 +67,27 @@ def leaderboard_text(
             f"These runs used different data, folds or targets, so they form {len(boards)} "
             "rankings that cannot be compared with each other."
         ))  # fmt: skip
+    names = _names(
+        [each.overrides for each in (*failures, *(e for b in boards for e in b.entries))]
+    )
     blocks += [
-        wrapped(f"Failed: {' '.join(failure.overrides)}: {failure.error.splitlines()[-1]}")
-        for failure in failures
+        wrapped(f"Failed: {name}: {failure.error.splitlines()[-1]}")
+        for name, failure in zip(names, failures, strict=False)
     ]
     onward = [
         ["Report", str(nearby(folder) / "report.html")],
         ["MLflow", mlflow_hint(tracking_uri)],
     ]
     return "\n\n".join([*blocks, table(onward, left=(0, 1))])
+
+
+def _names(configurations: Sequence[Sequence[str]]) -> list[str]:
+    """Each by the overrides that set it apart."""
+    shared = set.intersection(*map(set, configurations)) if len(configurations) > 1 else set()
+    return [
+        short_name([override for override in overrides if override not in shared]) or "(defaults)"
+        for overrides in configurations
+    ]
 
 
 def _board_text(board: Board) -> str:

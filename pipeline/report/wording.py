@@ -89,4 +89,11 @@ def warnings_of(summary: Summary) -> list[str]:
 
 def rerun_command(overrides: Sequence[str]) -> str:
     flags_last = sorted(overrides, key=lambda item: item.startswith("--"))
-    return shlex.join(["python", "-m", "pipeline", *flags_last])
+    return " ".join(["python -m pipeline", *map(_for_shell, flags_last)])
+
+
+def _for_shell(argument: str) -> str:
+    """`shlex` is right for any text, but spells each inner quote with five characters."""
+    if "'" in argument and not set(argument) & set('"$`!\\'):
+        return f'"{argument}"'
+    return shlex.quote(argument)

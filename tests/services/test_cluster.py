@@ -1,6 +1,7 @@
 """A sweep on two Ray nodes, logging to MLflow on PostgreSQL, and its pages in a browser."""
 
 import json
+import secrets
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -30,10 +31,15 @@ NODE = [
 ]  # fmt: skip
 
 
+def wait_until_up(node):
+    wait_for(lambda: "Ray runtime started" in node.output() or node.poll() is not None)
+    assert node.poll() is None, node.output()
+
+
 def busy_worker(node):
     for process in psutil.Process(node.pid).children(recursive=True):
         with suppress(psutil.Error):
-            if "launch_job" in " ".join(process.cmdline()):
+            if "ray::_run_job" in " ".join(process.cmdline()):
                 return process
     return None
 
@@ -43,6 +49,8 @@ def swept(tracking_server, tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("sweep"), free_port()
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
+        patch.setenv("RAY_AUTH_MODE", "token")
+        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
         make_frame().to_csv("shop (1).csv", index=False)
         on_ray = [
             "hydra/launcher=ray", f"hydra.launcher.ray.init.address=127.0.0.1:{port}",
@@ -50,9 +58,9 @@ def swept(tracking_server, tmp_path_factory):
             f"tracking.uri={tracking_server}", "hydra.sweep.dir=ray",
         ]  # fmt: skip
         with background(*NODE, "--head", f"--port={port}", "--include-dashboard=false") as head:
-            wait_for(lambda: "Ray runtime started" in head.output())
+            wait_until_up(head)
             with background(*NODE, f"--address=127.0.0.1:{port}") as second:
-                wait_for(lambda: "Ray runtime started" in second.output())
+                wait_until_up(second)
                 with background(sys.executable, "-m", "pipeline", *SWEEP, *on_ray) as sweep:
                     wait_for(lambda: busy_worker(head) or sweep.poll() is not None)
                     assert sweep.poll() is None, sweep.output()
