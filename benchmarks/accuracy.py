@@ -1,4 +1,4 @@
-"""`model=auto` beside its peers on eight public tables, and on the bundled data."""
+"""`model=auto` beside its peers on public tables, and on the bundled data."""
 
 import argparse
 import json
@@ -12,7 +12,7 @@ import psutil
 
 import pipeline
 from benchmarks.accuracy_peers import PEERS
-from benchmarks.accuracy_tables import TABLES, loss, split
+from benchmarks.accuracy_tables import TABLES, UNSEEN, loss, split
 from benchmarks.harness import ROOT, header, row, scratch
 
 ONE_FIT = ("evaluation.baselines=false", "evaluation.importance=false")
@@ -73,17 +73,18 @@ def bundled(overrides):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", type=Path, help="a Python that has the peers installed")
-    parser.add_argument("--tables", nargs="*", default=[*TABLES, "bundled"])
+    parser.add_argument("--tables", nargs="*", default=[*TABLES, *UNSEEN, "bundled"])
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--set", nargs="*", default=[], help="overrides to try")
     options = parser.parse_args()
     python = options.peers and options.peers.absolute()
     with scratch():
-        results = []
-        for table in filter(TABLES.__contains__, options.tables):
-            results += [ours(table, seed, options.set) for seed in options.seeds]
-            results += [peer(python, name, table) for name in PEERS if python]
-        if results:
-            show(results)
+        for group in (TABLES, UNSEEN):
+            results = []
+            for table in filter(group.__contains__, options.tables):
+                results += [ours(table, seed, options.set) for seed in options.seeds]
+                results += [peer(python, name, table) for name in PEERS if python]
+            if results:
+                show(results)
         if "bundled" in options.tables:
             bundled(options.set)

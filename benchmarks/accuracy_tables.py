@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn import datasets
 from sklearn.model_selection import train_test_split
 
 
 class Spec(NamedTuple):
+    # Under PIPELINE_DATA_DIR, or the name of one of scikit-learn's bundled sets.
     file: str
     target: str
     regression: bool
@@ -19,23 +21,36 @@ class Spec(NamedTuple):
 
 _ADULT = {"header": None, "skipinitialspace": True, "na_values": "?"}
 TABLES = {
-    "titanic": Spec("titanic.csv", "Survived", False, ("PassengerId", "Name", "Ticket", "Cabin")),
-    "german-credit": Spec("german-credit.csv", "default", False),
-    "bank-additional": Spec("bank-additional.csv", "y", False, ("duration",), {"sep": ";"}),
-    "adult": Spec("adult.data", "14", False, (), _ADULT),
-    "letter": Spec("letter.csv", "letter", False),
-    "concrete": Spec("concrete.csv", "strength", True),
-    "winequality-white": Spec("winequality-white.csv", "quality", True, (), {"sep": ";"}),
-    "california-housing": Spec("california-housing.csv", "median_house_value", True),
+    "titanic": Spec(
+        "tables/titanic.csv", "Survived", False, ("PassengerId", "Name", "Ticket", "Cabin")
+    ),
+    "german-credit": Spec("tables/german-credit.csv", "default", False),
+    "bank-additional": Spec("tables/bank-additional.csv", "y", False, ("duration",), {"sep": ";"}),
+    "adult": Spec("tables/adult.data", "14", False, (), _ADULT),
+    "letter": Spec("tables/letter.csv", "letter", False),
+    "concrete": Spec("tables/concrete.csv", "strength", True),
+    "winequality-white": Spec("tables/winequality-white.csv", "quality", True, (), {"sep": ";"}),
+    "california-housing": Spec("tables/california-housing.csv", "median_house_value", True),
+}
+# No choice in the recipe was made by these.
+UNSEEN = {
+    "wine": Spec("wine", "target", False),
+    "advertising": Spec("messy/Advertising.csv", "Sales", True, (), {"index_col": 0}),
+    "breast-cancer": Spec("breast_cancer", "target", False),
+    "digits": Spec("digits", "target", False),
+    "seoul-bikes": Spec(
+        "messy/SeoulBikeData.csv", "Rented Bike Count", True, ("Date",), {"encoding": "cp1252"}
+    ),
 }
 
 
 def split(name: str) -> tuple[pd.DataFrame, pd.DataFrame, str, bool]:
     """The training rows, the test rows, the target, and whether it is a quantity."""
-    spec = TABLES[name]
-    frame = pd.read_csv(
-        Path(os.environ["PIPELINE_DATA_DIR"], "tables", spec.file), **spec.read or {}
-    )
+    spec = (TABLES | UNSEEN)[name]
+    if "/" in spec.file:
+        frame = pd.read_csv(Path(os.environ["PIPELINE_DATA_DIR"], spec.file), **spec.read or {})
+    else:
+        frame = getattr(datasets, f"load_{spec.file}")(as_frame=True).frame
     frame = frame.rename(columns=str).drop(columns=list(spec.dropped))
     train, test = train_test_split(frame, test_size=0.3, random_state=0)
     return train[:15_000], test, spec.target, spec.regression

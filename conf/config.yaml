@@ -44,6 +44,7 @@ model:
   batch_norm: false
   l2: 0.0
   embedding: 0
+  embedding_scale: 1.0
   ensemble: 1
 
 trainer:

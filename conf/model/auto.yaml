@@ -8,5 +8,6 @@ model:
   activation: auto
   initializer: glorot_uniform
   embedding: auto
+  embedding_scale: auto
   ensemble: auto
   input_scale: rank

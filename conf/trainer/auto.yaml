@@ -1,7 +1,7 @@
 optimizer: adamw
 learning_rate: auto
 beta_2: 0.99
-weight_decay: 0.08
+weight_decay: auto
 schedule: warmup_cosine
 averaging: 0.15
 epochs: auto

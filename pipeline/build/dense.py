@@ -58,7 +58,7 @@ def _apply_layers(
     if len(x.shape) > 2:
         x = layers.Flatten()(x)
     if config.embedding and numbers:
-        x = _with_embeddings(x, numbers, config.embedding)
+        x = _with_embeddings(x, numbers, config.embedding, config.embedding_scale)
     penalty = keras.regularizers.L2(config.l2) if config.l2 else None
     for units in config.units:
         x = layers.Dense(
@@ -74,7 +74,7 @@ def _apply_layers(
     return layers.Dense(outputs)(x)
 
 
-def _with_embeddings(x: Any, numbers: int, size: int) -> Any:
+def _with_embeddings(x: Any, numbers: int, size: int, scale: float) -> Any:
     """Beside each number, learned mixes of waves and of ramps, which can follow sharp edges."""
     own, random = x[:, :numbers], keras.initializers
     phases = layers.EinsumDense(
@@ -88,12 +88,12 @@ def _with_embeddings(x: Any, numbers: int, size: int) -> Any:
     middles = np.arange(1 - _RAMPS, _RAMPS, 2, dtype="float32")
     ramps = keras.ops.clip(keras.ops.expand_dims(own * (_RAMPS / 2), -1) - middles, -1, 1)
 
-    def mixed(basis: Any, initializer: Any) -> Any:
+    def mixed(basis: Any, initializer: Any, weight: float) -> Any:
         mix = layers.EinsumDense("bnk,nkd->bnd", (numbers, size), kernel_initializer=initializer)
-        return layers.Flatten()(mix(basis))
+        return layers.Rescaling(weight)(layers.Flatten()(mix(basis)))
 
-    waves = mixed(keras.ops.cos(phases), random.RandomNormal(stddev=_WAVES**-0.5))
-    return layers.Concatenate()([x, waves, mixed(ramps, "zeros")])
+    waves = mixed(keras.ops.cos(phases), random.RandomNormal(stddev=_WAVES**-0.5), scale**0.5)
+    return layers.Concatenate()([x, waves, mixed(ramps, "zeros", scale)])
 
 
 def _initial_weights(model: keras.Model, dropout: float, seed: int) -> Weights:

@@ -22,6 +22,8 @@ _STAND_INS: Settings = {
     "model.activation": "relu",
     "trainer.learning_rate": 0.001,
     "model.embedding": 0,
+    "model.embedding_scale": 1.0,
+    "trainer.weight_decay": 0.0,
     "model.ensemble": 1,
     "trainer.epochs": 1,
     "trainer.batch_size": 1,

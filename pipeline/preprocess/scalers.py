@@ -95,12 +95,15 @@ def _normal_knots(ordered: Array, known: Array) -> list[list[list[float]]]:
 
 
 def _rank_knots(column: Array) -> list[list[float]]:
-    """Like quantiles, but a value counts as the root of its rows, so a spike leaves others room."""
+    """Halfway between ranks, which spread a skewed column, and distances, which ranks lose."""
     distinct, rows = np.unique(column, return_counts=True)
-    room = np.sqrt(rows)
+    room = np.sqrt(rows)  # so that one common value leaves room for the others
     ranks = (np.cumsum(room) - room / 2) / room.sum()
     shown = np.unique(np.searchsorted(ranks, np.linspace(ranks[0], ranks[-1], _KNOTS)))
     if len(distinct) <= _KNOTS:
         shown = np.arange(len(distinct))
     normal = np.array([NormalDist().inv_cdf(rank) for rank in ranks[shown]])
-    return [distinct[shown].tolist(), normal.tolist()]
+    standard = _standardised(Scaler([0.0], [0.0], [1.0]), column[None])
+    [distance] = standard.apply(distinct[shown][None])
+    bounded = distance / np.hypot(1, distance / 4)
+    return [distinct[shown].tolist(), ((normal + bounded) / 2).tolist()]
