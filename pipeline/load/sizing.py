@@ -32,7 +32,7 @@ def network_for(table: Table) -> Settings:
         "model.dropout": design.dropout,
         "model.embedding": design.embedding,
         # It takes many rows to tell a sharp edge from noise.
-        "model.embedding_scale": round(min(max(rows / 5000, 0.1), 2.0), 2),
+        "model.embedding_scale": round(min(max(rows / 5000, 0.1), 1.0), 2),
         "model.ensemble": 8 if rows <= 50_000 else 4,
         "trainer.learning_rate": design.learning_rate,
         "trainer.weight_decay": design.weight_decay,
@@ -49,4 +49,6 @@ def _design_for(table: Table) -> _Design:
         return _Design([256, 256], "relu", 0.15, 4, 0.01, 0.08)
     if table.size <= _FEW_LABELS:
         return _Design([128, 128], "relu", 0.3, 2, 0.01, 0.5)
+    if table.task == "multiclass":
+        return _Design([128, 128, 128], "silu", 0.05, 4, 0.01, 0.15)
     return _Design([128, 128, 128], "silu", 0.1, 4, 0.01, 0.08)
