@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
 from pipeline.config.schema import Config
-from pipeline.job import Job
+from pipeline.job import Job, run_name
 from pipeline.jobs.events import Advanced, Event, Finished, Started
 from pipeline.portable.errors import PipelineError, TrackingError
 
@@ -90,6 +90,7 @@ def reuse(job: Job, tracker: Tracker) -> Record | None:
             summary = Summary.read(staging / RESULT)
     except (OSError, ValueError, TrackingError):
         return None  # its files are gone, so train it again
+    tracker.adopt(run_id, job, run_name(job.source, summary.overrides))
     return Record(job, run_id, summary, reused=True)
 
 

@@ -20,6 +20,10 @@ from pipeline.tracking.store import connect, sqlite_path, talking_to
 from pipeline.version import VERSION
 
 KEY, _OWNER, _SWEEP = "pipeline.key", "pipeline.owner", "pipeline.sweep"
+_PARENT = "mlflow.parentRunId"
+_NAME_LENGTH = 240
+# Opens the UI on the table of runs, and not on its pages for language models.
+_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
 
 class Tracker:
@@ -65,7 +69,7 @@ class Tracker:
             "pipeline.overrides": json.dumps(job.overrides, ensure_ascii=False)[:5000],
         }
         if job.experiment in self._parents:
-            tags["mlflow.parentRunId"] = self._parents[job.experiment]
+            tags[_PARENT] = self._parents[job.experiment]
         with self._unless_lost() as usable:
             if usable:
                 run_id = self._create_run(job.experiment, job.name, tags)
@@ -117,6 +121,14 @@ class Tracker:
                 return str(found[0].info.run_id)
         return None
 
+    def adopt(self, run_id: str, job: Job, default_name: str) -> None:
+        """Make a reused run a child of this sweep, unless it belongs to an earlier one."""
+        with self._unless_lost() as usable:
+            if usable and _PARENT not in (run := self._client.get_run(run_id)).data.tags:
+                self._client.set_tag(run_id, _PARENT, self._parents[job.experiment])
+                if run.info.run_name == default_name:  # a name that the user gave stays
+                    self._client.update_run(run_id, name=job.name[:_NAME_LENGTH])
+
     def download(self, run_id: str, folder: Path) -> None:
         with talking_to(self._uri):
             self._client.download_artifacts(run_id, "", str(folder))
@@ -151,7 +163,7 @@ class Tracker:
             store = sqlite_path(self._uri)
             location = (store.parent / "mlruns").as_uri() if store else None
             with _already_existing_is_fine():
-                self._client.create_experiment(name, location)
+                self._client.create_experiment(name, location, _EXPERIMENT_TAGS)
         experiment = self._client.get_experiment_by_name(name)
         assert experiment
         if experiment.lifecycle_stage != "active":
@@ -163,7 +175,8 @@ class Tracker:
 
     def _create_run(self, experiment: str, name: str, tags: dict[str, str]) -> str:
         tags = {**tags, _OWNER: self._owner, "pipeline.version": VERSION}
-        run = self._client.create_run(self._experiments[experiment], tags=tags, run_name=name[:240])
+        name = name[:_NAME_LENGTH]
+        run = self._client.create_run(self._experiments[experiment], tags=tags, run_name=name)
         return str(run.info.run_id)
 
     def _search(self, experiment: str, query: str) -> list[Run]:
