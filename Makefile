@@ -21,7 +21,8 @@ sweep: $(READY) ## Compare three batch sizes
 	$(BIN)/python -m pipeline --multirun trainer.batch_size=8,16,32 $(ARGS)
 
 ui: $(READY) ## Open the runs in MLflow, at http://127.0.0.1:5000
-	$(BIN)/mlflow ui --host 127.0.0.1 --backend-store-uri "$${MLFLOW_TRACKING_URI:-sqlite:///mlflow.db}"
+	MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false $(BIN)/mlflow ui --host 127.0.0.1 --workers 1 \
+		--backend-store-uri "$${MLFLOW_TRACKING_URI:-sqlite:///mlflow.db}"
 
 serve: $(READY) ## Serve RUN=... on http://127.0.0.1:5001
 	$(BIN)/python -m pipeline.serve "run=$$RUN" port=$(PORT)

@@ -22,8 +22,6 @@ from pipeline.version import VERSION
 KEY, _OWNER, _SWEEP = "pipeline.key", "pipeline.owner", "pipeline.sweep"
 _PARENT = "mlflow.parentRunId"
 _NAME_LENGTH = 240
-# Opens the UI on the table of runs, and not on its pages for language models.
-_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
 
 class Tracker:
@@ -163,7 +161,7 @@ class Tracker:
             store = sqlite_path(self._uri)
             location = (store.parent / "mlruns").as_uri() if store else None
             with _already_existing_is_fine():
-                self._client.create_experiment(name, location, _EXPERIMENT_TAGS)
+                self._client.create_experiment(name, location)
         experiment = self._client.get_experiment_by_name(name)
         assert experiment
         if experiment.lifecycle_stage != "active":

@@ -27,7 +27,7 @@ def test_the_first_screen_leads_to_the_comparison(tmp_path, monkeypatch, browser
     assert children == {"batch_size=8", "batch_size=16", "batch_size=32"}
     with background("sh", "-c", ui):
         wait_for(lambda: answers("http://127.0.0.1:5000/health"))
-        browser.get("http://127.0.0.1:5000/#/experiments/1")
+        browser.get("http://127.0.0.1:5000/#/experiments/1?workflowType=machine_learning")
         wait_for(lambda: "sweep batch_size=8,16,32" in browser.page_source)
 
 
