@@ -140,3 +140,16 @@ def test_a_fold_does_not_depend_on_its_place_in_the_stack():
         for count in (1, 2)
     )
     np.testing.assert_allclose(once.held_out.outputs, twice.held_out.outputs[:120], atol=1e-5)
+
+
+def test_averaging_keeps_a_running_mean_of_each_epochs_weights():
+    def first_layer(*overrides):
+        config, data = prepare(make_frame(), *SMALL, "trainer.learning_rate=0.05", *overrides)
+        members = plan_members(data, config)
+        trained = train(build(config.model, data), data, members, config.trainer, lambda _: None)
+        return trained.members[data.final][0].weights.trainable[0]
+
+    each = [first_layer(f"trainer.epochs={count}") for count in (1, 2, 3)]
+    averaged = first_layer("trainer.epochs=3", "trainer.averaging=1")
+    assert np.abs(averaged - each[-1]).max() > 0.01
+    np.testing.assert_allclose(averaged, np.mean(each, axis=0), atol=1e-6)

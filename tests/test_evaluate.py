@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
-from support import SMALL, make_frame, run_stages
+from support import QUICK, SMALL, make_frame, run_stages
 
 from pipeline.config.metrics import METRICS
 from pipeline.evaluate.metrics import Predictions, score, weighted_scores
@@ -127,3 +127,12 @@ def test_class_weights_raise_the_recall_of_the_weighted_class():
         return summary.scores["recall"]["mean"]
 
     assert recall("{yes:20}") > recall("{no:20}") + 0.2
+
+
+@pytest.mark.parametrize("unit", [1e-30, 1e26])
+def test_the_targets_units_do_not_change_how_well_it_is_learned(unit):
+    frame, overrides = make_frame("regression"), ["model=simple", *QUICK]
+    plain, scaled = (run_stages(frame.assign(y=frame.y * u), *overrides).summary for u in (1, unit))
+    assert scaled.scores["r2"]["mean"] == pytest.approx(plain.scores["r2"]["mean"], abs=1e-3)
+    for name, found in scaled.baselines.items():
+        assert found["r2"] == pytest.approx(plain.baselines[name]["r2"], abs=0.02)

@@ -86,6 +86,8 @@ def test_a_few_whole_numbers_are_classes_and_the_override_is_shown():
     [
         (lambda f: f.assign(y="same"), [], "only one value, 'same'"),
         (lambda f: f[:1], [], "only one value"),
+        (lambda f: f.assign(y=f.a * 1e300), [], "the limit is 1e.30"),
+        (lambda f: f.assign(y=f.a * 1e-300), [], "stays below 1e-30"),
         (lambda f: f[["y"]].assign(c=1), [], "No column is left"),
         (lambda f: f, ["dataset.positive=maybe"], "Use one of: no, yes"),
         (lambda f: f, ["dataset.drop=[colur]"], "colour"),

@@ -1,7 +1,9 @@
 """`python -m pipeline` and `pipeline.describe`, as real processes on a real store."""
 
 import signal
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -95,6 +97,16 @@ def test_a_store_that_is_down_or_is_no_store_is_reported(workdir):
     for uri, cause in ((down, "does not answer"), ("sqlite:///junk.db", "not a database")):
         message = command("pipeline", f"tracking.uri={uri}", ok=False).stderr
         assert cause in message and "secret" not in message
+
+
+def test_a_store_that_refuses_writes_gives_its_own_words_and_loses_nothing(workdir):
+    with closing(sqlite3.connect("mlflow.db")) as database:
+        database.execute(
+            "CREATE TRIGGER refuse BEFORE INSERT ON metrics BEGIN INSERT INTO gone VALUES (1); END"
+        )
+    message = command("pipeline", *QUICK, "hydra.run.dir=out", ok=False).stderr
+    assert "mlflow.db: no such table: main.gone\nThe results and models are safe" in message
+    assert read_json("out/result.json")["rows"] == 351
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -16,6 +16,8 @@ from pipeline.portable.errors import ConfigError, DataError
 from pipeline.portable.values import is_missing, parse_columns
 
 MAX_CLASSES = 1000
+# Outside this range, errors and their squares no longer fit the floats that models work in.
+MIN_TARGET, MAX_TARGET = 1e-30, 1e30
 
 
 def load(config: DatasetConfig, source: Source) -> Table:
@@ -82,10 +84,23 @@ def _with_target(
     known = ~is_missing(values[target.name], target)
     if not known.any():
         raise DataError(f"None of the {len(rows)} {what} has a value for {target.name!r}.")
+    if target.type == "numeric":
+        _require_usable_size(values[target.name][known], target.name)
     if known.all():
         return dict(values), rows, []
     note = f"Left out {np.sum(~known):,} {what} with no value for {target.name!r}."
     return {name: column[known] for name, column in values.items()}, rows[known], [note]
+
+
+def _require_usable_size(truth: Array, name: str) -> None:
+    largest = truth[np.abs(truth).argmax()]
+    if abs(largest) > MAX_TARGET:
+        raise DataError(
+            f"The target {name!r} holds {largest}, and the limit is {MAX_TARGET}. Use larger "
+            "units, or list the value in dataset.missing if it marks a gap."
+        )
+    if 0 < abs(largest) < MIN_TARGET:
+        raise DataError(f"The target {name!r} stays below {MIN_TARGET}. Use smaller units.")
 
 
 def _task(config: DatasetConfig, target: Column, truth: Array) -> Task:

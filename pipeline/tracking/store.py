@@ -90,8 +90,10 @@ def _create_sqlite(path: Path) -> None:
         partial.replace(path)
 
 
-def _cause(error: Exception) -> str:
-    text = str(getattr(error, "orig", None) or error)
+def _cause(error: BaseException) -> str:
+    # The database's own words lie under MLflow's and SQLAlchemy's.
+    inner = error.__cause__ if isinstance(error, MlflowException) else error
+    text = str(getattr(inner, "orig", None) or error)
     if re.search(r"Max retries exceeded|timed out|timeout exception", text):
         return "the server does not answer."
     return text.strip().split("\n")[0][:300]
