@@ -1,6 +1,7 @@
 """What every command shares: Hydra's entry, signals, short errors and a quick exit."""
 
 import gc
+import io
 import logging
 import os
 import signal
@@ -29,6 +30,8 @@ def run_command(task: Callable[[DictConfig], None], config_name: str, kind: type
     sys.argv[1:] = [requote(argument, sweeping) for argument in sys.argv[1:]]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach us
     logging.getLogger("mlflow").setLevel(logging.CRITICAL)  # we report its failures ourselves
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has every letter
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
     # Imports make most of a command's objects, and collecting during them takes a fifth longer.

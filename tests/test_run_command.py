@@ -160,5 +160,6 @@ def test_describe_covers_every_column_and_keeps_text_as_text(workdir):
     assert found["columns"]["noise"]["mean"] == pytest.approx(frame.noise.mean())
     assert "\x1b" not in done.stdout
     assert "<script>" not in Path("out/report.html").read_text()
-    command("pipeline.describe", *arguments, env=env)
+    plain = command("pipeline.describe", *arguments, env={**env, "PYTHONIOENCODING": "ascii"})
+    assert "a\\xf1o=2024" in plain.stdout
     assert read_json("out/describe.json")["task"] is None
