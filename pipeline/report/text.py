@@ -28,7 +28,9 @@ def percent(value: float | None) -> str:
 
 
 def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    """Long names often differ only in their ends, so the middle goes."""
+    end = limit // 3
+    return text if len(text) <= limit else f"{text[: limit - end - 1]}…{text[len(text) - end :]}"
 
 
 def some(items: Iterable[str], limit: int = 8) -> str:
