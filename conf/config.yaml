@@ -45,6 +45,7 @@ model:
   l2: 0.0
   embedding: 0
   embedding_scale: 1.0
+  spikes: 0
   ensemble: 1
 
 trainer:

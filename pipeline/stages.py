@@ -33,7 +33,7 @@ def run(config: Config, source: Source, on_progress: Callable[[float], None]) ->
         warnings = giveaway_warnings(table)
 
     with _timed("preprocess", seconds):
-        data = preprocess(table, config.dataset, config.evaluation, config.seed)
+        data = preprocess(table, config)
         members = plan_members(data, config)
 
     with _timed("build", seconds):

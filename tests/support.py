@@ -63,7 +63,7 @@ def load_table(frame, *overrides):
 
 def prepare(frame, *overrides):
     config, table = load_table(frame, *overrides)
-    return config, preprocess(table, config.dataset, config.evaluation, config.seed)
+    return config, preprocess(table, config)
 
 
 def run_stages(frame, *overrides):

@@ -41,7 +41,7 @@ NUMERIC_KEYS = [
     "seed", "model.units", "model.dropout", "model.l2", "model.embedding", "model.ensemble",
     "trainer.learning_rate", "trainer.epochs", "trainer.batch_size", "trainer.weight_decay",
     "trainer.patience", "trainer.validation_size", "evaluation.folds", "evaluation.repeats",
-    "evaluation.test_size", "evaluation.threshold", "search.trials",
+    "evaluation.test_size", "evaluation.threshold", "search.trials", "model.spikes",
 ]  # fmt: skip
 
 

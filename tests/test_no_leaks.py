@@ -56,7 +56,7 @@ def test_changing_held_out_rows_changes_nothing_fitted(method, scale, tmp_path):
     config, table = load_table(frame, *SMALL, *overrides, "trainer.epochs=4", "trainer.patience=1")
 
     def fit(table):
-        data = preprocess(table, config.dataset, config.evaluation, config.seed)
+        data = preprocess(table, config)
         members = plan_members(data, config)
         trained = train(build(config.model, data), data, members, config.trainer, lambda _: None)
         return data.scored[0], trained.members[data.scored[0]][0].weights.trainable
@@ -81,7 +81,7 @@ def test_an_automatic_threshold_ignores_the_held_out_rows(tmp_path):
     config, table = load_table(frame, *SMALL, *overrides, "evaluation.threshold=auto")
 
     def threshold(table):
-        data = preprocess(table, config.dataset, config.evaluation, config.seed)
+        data = preprocess(table, config)
         members = plan_members(data, config)
         trained = train(build(config.model, data), data, members, config.trainer, lambda _: None)
         return evaluate(trained, config.evaluation).threshold

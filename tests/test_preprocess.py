@@ -138,3 +138,16 @@ def test_dates_become_calendar_features():
     assert (columns["weekday"] == days.day_of_week).all()
     assert (columns["day_of_month"] == days.day - 1).all()
     np.testing.assert_allclose(columns["day_sin"], np.sin(2 * np.pi * days.hour / 24), atol=1e-5)
+
+
+def test_spikes_are_found_in_training_rows_only_and_flag_their_exact_value():
+    frame = make_frame("regression", 200)[["a", "b", "y"]]
+    frame.loc[:29, "a"], frame.loc[30:44, "b"], frame.loc[180:, "b"] = 9.99, -1, 0.5
+    frame.loc[:29, "y"], frame.loc[30:44, "y"], frame.loc[180:, "y"] = 5000, -5000, 9000
+    frame.loc[45, "a"], frame.loc[50:69, "a"] = 9.991, 0.0  # 0 is common, but says nothing
+    _, data = prepare(frame, "model.spikes=3", "evaluation=holdout", "evaluation.shuffle=false")
+    [fold] = data.scored
+    assert fold.encoder.sources[2:] == ["a", "b", None]
+    flags = np.column_stack([frame.a == 9.99, frame.b == -1, np.zeros(200)])
+    assert (encoded(data, fold)[:, 2:] == flags).all()
+    assert ("b", 0.5) in data.final.encoder.spikes

@@ -9,5 +9,6 @@ model:
   initializer: glorot_uniform
   embedding: auto
   embedding_scale: auto
+  spikes: auto
   ensemble: auto
   input_scale: rank

@@ -81,6 +81,7 @@ class ModelConfig(Section):
     l2: float = Field(ge=0, le=1000)
     embedding: int = Field(ge=0, le=64)
     embedding_scale: float = Field(gt=0, le=100)
+    spikes: int = Field(ge=0, le=1000)
     ensemble: int = Field(ge=1, le=64)
     input_scale: Scale | None = Field(default=None, exclude=True)
 

@@ -23,6 +23,7 @@ _STAND_INS: Settings = {
     "trainer.learning_rate": 0.001,
     "model.embedding": 0,
     "model.embedding_scale": 1.0,
+    "model.spikes": 0,
     "trainer.weight_decay": 0.0,
     "model.ensemble": 1,
     "trainer.epochs": 1,

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,7 @@ def _fit_estimators(
     makers: dict[str, Callable[[], Any]], data: Prepared, fold: Fold, config: EvaluationConfig
 ) -> dict[str, Predictions]:
     table, split = data.table, fold.split
-    encoder = fit_encoder(table, data.layout, split.train, "standard")
+    encoder = fit_encoder(table, replace(data.layout, spikes=0), split.train, "standard")
     train, held_out = (encoder.encode(table.values, rows) for rows in (split.train, split.held_out))
     truth = table.truth[split.train]
     if (truth == truth[0]).all():

@@ -10,6 +10,8 @@ from pipeline.load.table import Table
 _MANY_NUMBERS = 200
 # A label says less than a number, so a few hundred of them are soon learned by heart.
 _FEW_LABELS = 1000
+# It takes about this many rows to tell a sharp edge or a spike from noise.
+_MANY_ROWS = 5000
 
 
 class _Design(NamedTuple):
@@ -31,8 +33,8 @@ def network_for(table: Table) -> Settings:
         "model.activation": design.activation,
         "model.dropout": design.dropout,
         "model.embedding": design.embedding,
-        # It takes many rows to tell a sharp edge from noise.
-        "model.embedding_scale": round(min(max(rows / 5000, 0.1), 1.0), 2),
+        "model.embedding_scale": round(min(max(rows / _MANY_ROWS, 0.1), 1.0), 2),
+        "model.spikes": 64 if rows >= _MANY_ROWS and design.embedding else 0,
         "model.ensemble": 8 if rows <= 50_000 else 4,
         "trainer.learning_rate": design.learning_rate,
         "trainer.weight_decay": design.weight_decay,

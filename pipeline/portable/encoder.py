@@ -1,4 +1,4 @@
-"""Turns parsed columns into the network's inputs: numbers, then gap flags, then one-hots."""
+"""Turns parsed columns into the network's inputs: numbers, gap flags, spike flags, one-hots."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Spike = tuple[str, float]
 # Values in a block of rows: small enough to stay in the processor's cache.
 _BLOCK = 500_000
 # No input lies further out than this after scaling, so no outlier can overflow the network.
@@ -98,19 +99,23 @@ class Encoder:
     # An input for each of these columns is 1 where its value is missing. None marks an input that
     # no training row set: it stays 0, as its weights are untrained.
     gaps: list[str | None]
+    # An input for each (column, value) is 1 where the column has that value, as float32.
+    spikes: list[Spike | None]
     # For each categorical column, the category code that sets each of its inputs, or None.
     levels: dict[str, list[int | None]]
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Encoder":
         numbers = [(name, part) for name, part in fields["numbers"]]
-        return cls(numbers, Scaler(**fields["scaler"]), fields["gaps"], fields["levels"])
+        spikes = [spike and tuple(spike) for spike in fields["spikes"]]
+        return cls(numbers, Scaler(**fields["scaler"]), fields["gaps"], spikes, fields["levels"])
 
     @property
     def sources(self) -> list[str | None]:
         """The column behind each input."""
         one_hots = [name for name, codes in self.levels.items() for _ in codes]
-        return [*(name for name, _ in self.numbers), *self.gaps, *one_hots]
+        spiked = [spike[0] if spike else None for spike in self.spikes]
+        return [*(name for name, _ in self.numbers), *self.gaps, *spiked, *one_hots]
 
     @cached_property
     def _codes(self) -> dict[str, Array]:
@@ -123,16 +128,21 @@ class Encoder:
         step = max(_BLOCK // width, 2000) | 1  # transposing is five times slower at a power of two
         for start in range(0, len(rows), step):
             block = _as_slice(rows[start : start + step])
-            self._encode_block(values, block, inputs[start : start + step])
+            with np.errstate(over="ignore"):
+                self._encode_block(values, block, inputs[start : start + step])
         return inputs
 
     def _encode_block(self, values: Mapping[str, Array], rows: Array | slice, out: Array) -> None:
         at = len(self.numbers)
         if self.numbers:
-            with np.errstate(over="ignore"):
-                out[:, :at] = self.scaler.apply(numbers_of(values, self.numbers, rows)).T
+            out[:, :at] = self.scaler.apply(numbers_of(values, self.numbers, rows)).T
         for name in self.gaps:
             out[:, at] = np.isnan(values[name][rows]) if name is not None else 0
+            at += 1
+        out[:, at : at + len(self.spikes)] = 0
+        for spike in self.spikes:
+            if spike:
+                out[values[spike[0]][rows].astype(np.float32) == spike[1], at] = 1
             at += 1
         for name, codes in self._codes.items():
             out[:, at : at + len(codes)] = values[name][rows][:, None] == codes

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.config.schema import DatasetConfig, EvaluationConfig
+from pipeline.config.schema import Config, EvaluationConfig
 from pipeline.load.structure import copies
 from pipeline.load.table import Array, Table
 from pipeline.portable.encoder import Encoder
@@ -52,15 +52,14 @@ class Prepared:
         return ((self.table.truth - fold.centre) / fold.spread).astype(np.float32)
 
 
-def preprocess(
-    table: Table, dataset: DatasetConfig, evaluation: EvaluationConfig, seed: int
-) -> Prepared:
+def preprocess(table: Table, config: Config) -> Prepared:
+    dataset, evaluation = config.dataset, config.evaluation
     if evaluation.folds * evaluation.repeats > MAX_FOLDS:
         raise ConfigError(
             f"evaluation.folds={evaluation.folds} with evaluation.repeats={evaluation.repeats} "
             f"makes more than the limit of {MAX_FOLDS:,} folds."
         )
-    layout = make_layout(table)
+    layout = make_layout(table, config.model.spikes)
     if layout.width > MAX_INPUTS:
         raise ConfigError(
             f"The columns make {layout.width:,} inputs, and the limit is {MAX_INPUTS:,}. "
@@ -75,7 +74,7 @@ def preprocess(
         return Fold(split, encoder, float(truth.mean()), float(truth.std()) or 1.0)
 
     rule = make_rule(table, evaluation)
-    scored = [fit(split) for split in make_splits(table, evaluation, rule, seed)]
+    scored = [fit(split) for split in make_splits(table, evaluation, rule, config.seed)]
     final = scored[-1]
     if evaluation.refit and len(final.split.train) < table.size:
         every_row = np.arange(table.size, dtype=np.int32)

@@ -9,6 +9,7 @@ from pipeline.load.table import Array, Table, spread_sample
 from pipeline.portable.columns import MISSING
 from pipeline.portable.encoder import Encoder, Scaler, numbers_of
 from pipeline.preprocess.scalers import fit_image_scaler, fit_scaler
+from pipeline.preprocess.spikes import strongest_spikes
 
 # A column's rarer categories set no input.
 MAX_LEVELS = 128
@@ -23,15 +24,18 @@ class Layout:
 
     numbers: list[tuple[str, str]]
     gaps: list[str]
+    # How many inputs flag spikes. Each fold fills them from its own training rows.
+    spikes: int
     levels: dict[str, list[int]]
 
     @property
     def width(self) -> int:
-        return len(self.numbers) + len(self.gaps) + sum(map(len, self.levels.values()))
+        one_hots = sum(map(len, self.levels.values()))
+        return len(self.numbers) + len(self.gaps) + self.spikes + one_hots
 
 
-def make_layout(table: Table) -> Layout:
-    layout = Layout([], [], {})
+def make_layout(table: Table, spikes: int) -> Layout:
+    layout = Layout([], [], 0 if table.image_shape else spikes, {})
     for name in table.features:
         values = table.values[name][: table.size]
         kind = table.columns[name].type
@@ -55,7 +59,13 @@ def fit_encoder(table: Table, layout: Layout, rows: Array, scale: Scale) -> Enco
         )
         levels[name] = [code if known else None for code, known in zip(codes, seen, strict=True)]
     gaps = [name if np.isnan(table.values[name][rows]).any() else None for name in layout.gaps]
-    return Encoder(layout.numbers, _fit_numbers(table, layout, rows, scale), gaps, levels)
+    plain = [name for name, part in layout.numbers if not part]
+    spikes = strongest_spikes(table, plain, _sample(rows, layout), layout.spikes)
+    return Encoder(layout.numbers, _fit_numbers(table, layout, rows, scale), gaps, spikes, levels)
+
+
+def _sample(rows: Array, layout: Layout) -> Array:
+    return spread_sample(rows, max(_SAMPLE_VALUES // (len(layout.numbers) or 1), _MIN_SAMPLE_ROWS))
 
 
 def _fit_numbers(table: Table, layout: Layout, rows: Array, scale: Scale) -> Scaler:
@@ -64,8 +74,7 @@ def _fit_numbers(table: Table, layout: Layout, rows: Array, scale: Scale) -> Sca
     if table.image_shape:
         sample = spread_sample(rows, _SAMPLE_IMAGES)
         return fit_image_scaler(numbers_of(table.values, layout.numbers, sample), scale)
-    sample = spread_sample(rows, max(_SAMPLE_VALUES // len(layout.numbers), _MIN_SAMPLE_ROWS))
-    return fit_scaler(numbers_of(table.values, layout.numbers, sample), scale)
+    return fit_scaler(numbers_of(table.values, layout.numbers, _sample(rows, layout)), scale)
 
 
 def _date_parts(times: Array) -> list[str]:
