@@ -50,6 +50,7 @@ model:
 
 trainer:
   optimizer: adam
+  regression_loss: squared
   learning_rate: 0.001
   beta_2: 0.999
   epochs: 100

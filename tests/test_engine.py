@@ -23,7 +23,7 @@ LOSSES = {
 }
 
 
-def compare_with_keras(task, overrides, make_optimizer, sizes=(77, 58), tolerance=1e-4):
+def compare_with_keras(task, overrides, make_optimizer, sizes=(77, 58), loss=None):
     """Members of 10 and 8 steps an epoch, both with a short last batch, for 13 epochs."""
     config, data = prepare(
         make_frame(task), "model=deep", "evaluation=train", "trainer.epochs=13",
@@ -45,14 +45,14 @@ def compare_with_keras(task, overrides, make_optimizer, sizes=(77, 58), toleranc
         orders = islice(shuffled_rows([member.train], [member.seed], steps, batch), 13)
         epochs = [order.ravel()[: len(member.train)] for order in orders]
         batches = [rows[at : at + 8] for rows in epochs for at in range(0, len(rows), 8)]
-        model.compile(make_optimizer(len(batches)), LOSSES[task], jit_compile=False)
+        model.compile(make_optimizer(len(batches)), loss or LOSSES[task], jit_compile=False)
         feed = ((inputs[rows], data.targets(fold)[rows], weights[rows]) for rows in batches)
         history = model.fit(feed, steps_per_epoch=len(batches), shuffle=False, verbose=0)
 
         assert len(batches) >= 100
         assert not np.allclose(ours.weights.trainable[0], initial[0], atol=1e-3)
         for mine, theirs in zip(ours.weights.trainable, model.trainable_variables, strict=True):
-            np.testing.assert_allclose(mine, theirs.numpy(), atol=tolerance)
+            np.testing.assert_allclose(mine, theirs.numpy(), atol=1e-4)
         assert ours.loss.mean() == pytest.approx(history.history["loss"][0], rel=1e-3)
 
 
@@ -81,6 +81,11 @@ def test_schedule_decay_penalty_and_class_weights_match_keras_fit():
 def test_batch_norm_matches_keras_fit_on_whole_batches():
     overrides = ["model.batch_norm=true", "trainer.optimizer=sgd", "trainer.learning_rate=0.01"]
     compare_with_keras("regression", overrides, lambda _: keras.optimizers.SGD(0.01), (80, 64))
+
+
+def test_the_auto_loss_for_mae_matches_keras_fit_on_absolute_errors():
+    overrides = ["trainer.regression_loss=auto", "evaluation.metric=mae"]
+    compare_with_keras("regression", overrides, lambda _: keras.optimizers.Adam(), loss="mae")
 
 
 def test_a_lone_member_matches_keras_fit():

@@ -1,4 +1,5 @@
 optimizer: adamw
+regression_loss: auto
 learning_rate: auto
 beta_2: 0.99
 weight_decay: auto

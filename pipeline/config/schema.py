@@ -88,6 +88,7 @@ class ModelConfig(Section):
 
 class TrainerConfig(Section):
     optimizer: Literal["adam", "adamw", "rmsprop", "sgd"]
+    regression_loss: Literal["squared", "absolute"]
     learning_rate: float = Field(gt=0)
     beta_2: Share
     epochs: int = Field(ge=1, le=100_000)

@@ -26,6 +26,7 @@ _STAND_INS: Settings = {
     "model.spikes": 0,
     "trainer.weight_decay": 0.0,
     "model.ensemble": 1,
+    "trainer.regression_loss": "squared",
     "trainer.epochs": 1,
     "trainer.batch_size": 1,
     "trainer.patience": None,

@@ -23,7 +23,7 @@ Baselines = dict[str, dict[str, float | None]]
 def score_baselines(data: Prepared, config: EvaluationConfig) -> Baselines:
     folds = {"constant": [_constant(data.table, fold, config) for fold in data.scored]}
     if config.baselines:
-        makers = _estimators(data.table.task == "regression")
+        makers = _estimators(data.table.task == "regression", config.metric)
         results = cores.spread(
             lambda fold: _fit_estimators(makers, data, fold, config),
             data.scored,
@@ -46,16 +46,17 @@ def _constant(table: Table, fold: Fold, config: EvaluationConfig) -> Predictions
     return Predictions(table.truth[fold.split.held_out], outputs, decided, table.positive)
 
 
-def _estimators(regression: bool) -> dict[str, Callable[[], Any]]:
+def _estimators(regression: bool, metric: str) -> dict[str, Callable[[], Any]]:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression, Ridge
 
     warnings.simplefilter("ignore", ConvergenceWarning)
     boosting = HistGradientBoostingRegressor if regression else HistGradientBoostingClassifier
+    loss = {"loss": "absolute_error"} if metric == "mae" else {}
     return {
         "linear": Ridge if regression else lambda: LogisticRegression(max_iter=300),
-        "boosting": lambda: boosting(random_state=0),
+        "boosting": lambda: boosting(random_state=0, **loss),
     }
 
 

@@ -18,6 +18,7 @@ def settle(config: Config, table: Table) -> tuple[Config, Table]:
     """The config with no `auto` left, and the table as that config uses it."""
     choices = {
         **network_for(table),
+        "trainer.regression_loss": "absolute" if config.evaluation.metric == "mae" else "squared",
         "evaluation.metric": "rmse" if table.task == "regression" else "log_loss",
         "evaluation.folds": 10 if table.size <= _TEN_FOLDS_UP_TO else 5,
     }

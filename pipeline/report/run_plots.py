@@ -34,7 +34,7 @@ def run_plots(result: Result) -> dict[str, Markup]:
 def _loss(curves: Curves, task: str) -> Markup:
     epochs = _thinned(curves.train.shape[1])
     train, validation = curves.train[:, epochs], curves.validation[:, epochs]
-    name = "squared error, as trained" if task == "regression" else "log loss"
+    name = "error, as trained" if task == "regression" else "log loss"
     means = np.append(mean_curve(train), mean_curve(validation))
     plot = Plot("epoch", epochs + 1.0, name, np.append(means, [0, 1.1 * np.nanmax(means)]))
     watched = "validation (held-back rows)" if curves.held_back else "validation (held-out rows)"

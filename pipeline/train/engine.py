@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from pipeline.build.network import KERAS_LOCK, Network, Weights
-from pipeline.config.schema import Task
+from pipeline.train.losses import Loss
 from pipeline.train.optimizers import Optimizer, Step
 
 
@@ -36,11 +36,11 @@ _programs: dict[Hashable, Callable[..., Any]] = {}
 
 
 def epoch_program(
-    network: Network, task: Task, optimizer: Optimizer, example: tuple[Progress, Data, Epoch]
+    network: Network, loss: Loss, optimizer: Optimizer, example: tuple[Progress, Data, Epoch]
 ) -> Callable[[Progress, Data, Epoch], tuple[Progress, tf.Tensor]]:
     """Trains one epoch, and gives each member's mean loss. It fits arguments like `example`."""
     specs = tf.nest.map_structure(tf.TensorSpec.from_tensor, example)
-    key = (network.key, task, optimizer.update, network.compilable, tuple(tf.nest.flatten(specs)))
+    key = (network.key, loss, optimizer.update, network.compilable, tuple(tf.nest.flatten(specs)))
 
     def train_epoch(progress: Progress, data: Data, epoch: Epoch) -> tuple[Progress, tf.Tensor]:
         steps, members, _ = epoch.rows.shape
@@ -48,13 +48,13 @@ def epoch_program(
         def step(at: tf.Tensor, progress: Progress, total: tf.Tensor) -> tuple[Any, ...]:
             rows, shares = epoch.rows[at], epoch.shares[at]
             batch = [tf.gather(column, rows) for column in data]
-            gradients, state, loss = _for_each_member(
-                lambda *member: _gradients(network, task, *member),
+            gradients, state, losses = _for_each_member(
+                lambda *member: _gradients(network, loss, *member),
                 (progress.weights, batch[0], batch[1], batch[2] * shares),
                 stacked=members > 1,
             )
             progress = _descend(network, optimizer, progress, gradients, state, epoch, at)
-            return at + 1, progress, total + tf.math.divide_no_nan(loss, shares[:, 0])
+            return at + 1, progress, total + tf.math.divide_no_nan(losses, shares[:, 0])
 
         _, progress, total = tf.while_loop(
             lambda at, *_: at < steps, step, (0, progress, tf.zeros(members)), parallel_iterations=1
@@ -65,14 +65,14 @@ def epoch_program(
 
 
 def forward_program(
-    network: Network, task: Task, stacked: bool
+    network: Network, loss: Loss, stacked: bool
 ) -> Callable[[Weights, Any, Any], tuple[tf.Tensor, tf.Tensor]]:
     """Gives (member, row, output) logits and (member, row) losses, for any number of rows."""
     model = network.model
 
     def one(weights: Weights, inputs: tf.Tensor, targets: tf.Tensor) -> tuple[Any, ...]:
         raw, _ = model.stateless_call(*weights, _shaped(network, inputs), training=False)
-        return raw, _losses(task, raw, targets)
+        return raw, loss(raw, targets)
 
     def spec(variable: Any) -> tf.TensorSpec:
         return tf.TensorSpec((None, *variable.shape), variable.dtype)
@@ -87,7 +87,7 @@ def forward_program(
         # Not compiled: it runs on many shapes, each only briefly.
         return _trace(lambda *args: _for_each_member(one, args, stacked), specs, compiled=False)
 
-    return _program((network.key, task, stacked), trace)
+    return _program((network.key, loss, stacked), trace)
 
 
 def _program(key: Hashable, trace: Callable[[], Callable[..., Any]]) -> Callable[..., Any]:
@@ -125,7 +125,7 @@ def _for_each_member(function: Callable[..., Any], arguments: Any, stacked: bool
 
 def _gradients(
     network: Network,
-    task: Task,
+    loss: Loss,
     weights: Weights,
     inputs: tf.Tensor,
     targets: tf.Tensor,
@@ -137,9 +137,9 @@ def _gradients(
         raw, state, penalties = network.model.stateless_call(
             *weights, _shaped(network, inputs), training=True, return_losses=True
         )
-        loss = tf.reduce_sum(_losses(task, raw, targets) * row_weights) + sum(penalties)
-    gradients = tape.gradient(loss, weights.trainable, unconnected_gradients="zero")
-    return [*map(tf.convert_to_tensor, gradients)], [*map(tf.convert_to_tensor, state)], loss
+        total = tf.reduce_sum(loss(raw, targets) * row_weights) + sum(penalties)
+    gradients = tape.gradient(total, weights.trainable, unconnected_gradients="zero")
+    return [*map(tf.convert_to_tensor, gradients)], [*map(tf.convert_to_tensor, state)], total
 
 
 def _descend(
@@ -172,15 +172,6 @@ def _descend(
         for new, old in zip(state, progress.weights.state, strict=True)
     ]
     return Progress(Weights(trainable, state), moments)
-
-
-def _losses(task: Task, raw: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
-    if task == "regression":
-        return tf.square(raw[:, 0] - targets)
-    if task == "binary":
-        return tf.nn.softplus(raw[:, 0] * (1 - 2 * targets))
-    chosen = tf.one_hot(tf.cast(targets, tf.int32), raw.shape[-1])
-    return -tf.reduce_sum(chosen * tf.nn.log_softmax(raw), axis=-1)
 
 
 def _shaped(network: Network, inputs: tf.Tensor) -> tf.Tensor:

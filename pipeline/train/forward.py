@@ -7,9 +7,9 @@ import numpy as np
 import tensorflow as tf
 
 from pipeline.build.network import Network, Weights
-from pipeline.config.schema import Task
 from pipeline.load.table import Array
 from pipeline.train.engine import forward_program
+from pipeline.train.losses import Loss
 
 # Rows in one call, over all members, which bounds the memory of its activations.
 _ROWS_AT_ONCE = 2048
@@ -32,11 +32,11 @@ def as_tensors(arrays: Any) -> Any:
 
 
 def forward(
-    network: Network, task: Task, weights: Weights, inputs: Array, targets: Array
+    network: Network, loss: Loss, weights: Weights, inputs: Array, targets: Array
 ) -> tuple[Array, Array]:
     """Logits (member, row, output) and losses (member, row), from inputs (member, row, input)."""
     members, rows, _ = inputs.shape
-    program = forward_program(network, task, stacked=members > 1)
+    program = forward_program(network, loss, stacked=members > 1)
     step = max(_ROWS_AT_ONCE // members, 1)
     parts = [
         program(weights, inputs[:, at : at + step], targets[:, at : at + step])
@@ -46,8 +46,8 @@ def forward(
     return np.concatenate(logits, axis=1), np.concatenate(losses, axis=1)
 
 
-def logits_of(network: Network, task: Task, weights: Weights, inputs: Array) -> Array:
+def logits_of(network: Network, loss: Loss, weights: Weights, inputs: Array) -> Array:
     """One member's (row, output), from inputs (row, input)."""
     targets = np.zeros((1, len(inputs)), np.float32)
-    logits, _ = forward(network, task, as_tensors(stack([weights])), inputs[None], targets)
+    logits, _ = forward(network, loss, as_tensors(stack([weights])), inputs[None], targets)
     return np.asarray(logits[0], float)

@@ -14,6 +14,7 @@ from pipeline.preprocess.folds import Fold, Prepared
 from pipeline.train.batches import batch_shape, rates_and_counts, row_shares, shuffled_rows
 from pipeline.train.engine import Data, Epoch, Progress, epoch_program
 from pipeline.train.forward import as_tensors, forward, stack, unstack
+from pipeline.train.losses import loss_for
 from pipeline.train.members import Member
 from pipeline.train.optimizers import OPTIMIZERS
 from pipeline.train.weighting import row_weights
@@ -48,7 +49,7 @@ def train_stack(
     """`advance` is told of each member's epoch as it is done or skipped."""
     real = len(members)
     members = [*members, *[members[-1]] * (shape.members - real)]
-    task, optimizer = data.table.task, OPTIMIZERS[config.optimizer]
+    row_loss, optimizer = loss_for(data.table.task, config), OPTIMIZERS[config.optimizer]
     encoded, offsets = _encode(members, shape.folds, data, config)
     watch = _Watch(members, offsets, encoded)
     tensors = Data(*map(_shared_tensor, encoded))
@@ -70,11 +71,11 @@ def train_stack(
         )
         if index == 0:
             program = epoch_program(
-                network, task, optimizer, (progress, tensors, as_tensors(epoch))
+                network, row_loss, optimizer, (progress, tensors, as_tensors(epoch))
             )
         progress, loss = program(progress, tensors, epoch)
         weights = _averaged(weights, progress.weights, 1 / (1 + config.averaging * index))
-        _, losses = forward(network, task, weights, watch.inputs, watch.targets)
+        _, losses = forward(network, row_loss, weights, watch.inputs, watch.targets)
         history.add(loss.numpy(), watch.mean(losses), weights)
         if history.diverged:
             raise _divergence(config, index)

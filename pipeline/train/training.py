@@ -15,6 +15,7 @@ from pipeline.portable.errors import TrainingError
 from pipeline.portable.outputs import as_probabilities
 from pipeline.preprocess.folds import Fold, Prepared
 from pipeline.train.forward import logits_of
+from pipeline.train.losses import Loss, loss_for
 from pipeline.train.members import Member, stack_size
 from pipeline.train.stack import Fitted, StackShape, train_stack
 
@@ -22,6 +23,7 @@ from pipeline.train.stack import Fitted, StackShape, train_stack
 @dataclass(frozen=True, eq=False)
 class Trained:
     network: Network
+    loss: Loss
     data: Prepared
     members: dict[Fold, list[Fitted]]
 
@@ -30,7 +32,7 @@ class Trained:
         task = self.data.table.task
         members = members or self.members[fold]
         total = sum(
-            _activate(task, logits_of(self.network, task, m.weights, inputs)) for m in members
+            _activate(task, logits_of(self.network, self.loss, m.weights, inputs)) for m in members
         )
         mean = np.asarray(total) / len(members)
         if not np.isfinite(mean).all():
@@ -80,7 +82,7 @@ def train(
     by_fold: dict[Fold, list[Fitted]] = {fold: [] for fold in data.folds}
     for fitted in (each for result in results for each in result):
         by_fold[fitted.member.fold].append(fitted)
-    return Trained(network, data, by_fold)
+    return Trained(network, loss_for(data.table.task, config), data, by_fold)
 
 
 def _activate(task: str, logits: Array) -> Array:
