@@ -67,9 +67,8 @@ def leaderboard_text(
             f"These runs used different data, folds or targets, so they form {len(boards)} "
             "rankings that cannot be compared with each other."
         ))  # fmt: skip
-    names = _names(
-        [each.overrides for each in (*failures, *(e for b in boards for e in b.entries))]
-    )
+    finished = [entry.overrides for board in boards for entry in board.entries]
+    names = _names([*(failure.overrides for failure in failures), *finished])
     blocks += [
         wrapped(f"Failed: {name}: {failure.error.splitlines()[-1]}")
         for name, failure in zip(names, failures, strict=False)
