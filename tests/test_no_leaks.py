@@ -27,7 +27,7 @@ CASES = [*(("kfold", scale) for scale in SCALES), *((m, "standard") for m in lis
 def table_and_overrides(task, rows, method, scale, folder, shuffle_labels=False):
     frame = make_frame(task, rows).assign(site=np.arange(rows) // 10)
     if shuffle_labels:
-        frame["y"] = np.random.default_rng(0).permutation(frame.y)
+        frame["y"] = np.random.default_rng(0).permutation(frame.y.to_numpy())
     overrides = [*EVALUATIONS[method], f"dataset.scale={scale}", "dataset.drop=[site]"]
     if method == "test":
         frame[rows // 2 :].to_csv(folder / "test.csv", index=False)

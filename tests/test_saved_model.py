@@ -207,7 +207,7 @@ def test_the_command_python_mlflow_and_http_agree_on_titanic(data_dir, workdir):
 
         for rows in (frame, frame[5:6]):
             for status, answer in (as_json(rows), post(url, rows.to_csv(index=False), "text/csv")):
-                assert status == 200
+                assert status == 200, answer
                 assert_same(pd.DataFrame(answer["predictions"]), expected.loc[rows.index])
         for rows, cause in (
             (frame[:1].assign(Age="old"), "'old'"),
