@@ -108,6 +108,15 @@ def test_scalers_keep_order_and_stay_finite_on_awkward_columns(scale):
     assert (np.ptp(scaled[2:], axis=1) > 0.5).all()
 
 
+@pytest.mark.parametrize("offset", [2e3, 1e6, 1e8, 1.7e9, -1.7e9, 1.7e12])
+def test_power_scaling_keeps_a_narrow_column_far_from_zero(offset):
+    skewed = np.linspace(0, 1, 100) ** 3 * 100
+    numbers = offset + np.array([skewed, -skewed[::-1]])
+    scaled = fit_scaler(numbers, "power").apply(numbers.copy())
+    assert scaled.std(axis=1) == pytest.approx(1, abs=0.01)
+    assert (np.diff(scaled[:, 20:80]) > 0).all()
+
+
 def test_gaps_are_filled_and_flagged():
     frame = make_frame()[["noise", "y"]]
     frame.loc[1, "noise"] = np.inf

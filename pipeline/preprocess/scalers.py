@@ -80,7 +80,10 @@ def _best_power(column: Array) -> float:
         return 1.0
     # Beyond this range, large values are all bent onto the same float.
     reach = min(5.0, 20 / max(np.log1p(np.abs(column).max()), 1e-9))
-    return float(np.clip(yeojohnson_normmax(column), min(-reach, 0), max(reach, 1)))
+    power = float(np.clip(yeojohnson_normmax(column), min(-reach, 0), max(reach, 1)))
+    # A narrow column far from zero can still lose its digits, and no power would reshape it much.
+    bent = yeo_johnson(column, power)
+    return power if np.ptp(bent) > 1e-9 * np.abs(bent).max() else 1.0
 
 
 def _normal_knots(ordered: Array, known: Array) -> list[list[list[float]]]:
